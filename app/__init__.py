@@ -1,0 +1,1 @@
+"""The service, the command line, the client and the viewer."""

@@ -1,0 +1,1 @@
+"""Geodesic paths, distances and neighbourhoods on meshes and point clouds."""
