@@ -1,0 +1,74 @@
+"""What a reader returns, and the checks that all readers share."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from graphwalks.arrays import Array, Floats, Ints
+from graphwalks.errors import InvalidFileError, LimitExceededError
+
+# Words for where the n-th item of an array stands in the file, such as "line 12".
+Locate = Callable[[int], str]
+
+MOST_VERTICES = 2**31 - 1
+
+
+class Geometry(NamedTuple):
+    """The content of a file."""
+
+    vertices: Floats  # [n, 3] in file order
+    faces: Ints  # [m, 3] triangles; m is 0 for a cloud
+
+
+class Limits(NamedTuple):
+    """Bounds that a reader checks before it allocates."""
+
+    max_bytes: int | None = None
+    max_vertices: int | None = None
+
+    def check_bytes(self, size: int) -> None:
+        if self.max_bytes is not None and size > self.max_bytes:
+            raise LimitExceededError(f"the file unpacks to more than the limit of {self.max_bytes:,} bytes")
+
+    def check_vertices(self, count: int) -> None:
+        limit = MOST_VERTICES if self.max_vertices is None else min(self.max_vertices, MOST_VERTICES)
+        if count > limit:
+            raise LimitExceededError(f"the file has {count:,} vertices, more than the limit of {limit:,}")
+
+
+def cloud(points: Array) -> Geometry:
+    return Geometry(as_vertices(points), np.empty((0, 3), np.int32))
+
+
+def as_vertices(points: Array) -> Floats:
+    """A finite [n, 3] copy of `points`, with n above 0."""
+    if points.ndim != 2 or points.shape[1] != 3 or points.dtype.kind not in "fiu":
+        raise InvalidFileError(f"vertices must be n by 3 numbers, not {points.dtype} of shape {points.shape}")
+    if not len(points):
+        raise InvalidFileError("the file has no vertices")
+    vertices = np.array(points, np.float64, order="C")
+    finite = np.isfinite(vertices)
+    if not finite.all():
+        raise InvalidFileError(f"vertex {finite.argmin() // 3} has a coordinate that is NaN or infinite")
+    return vertices
+
+
+def as_indices(indices: Array, vertex_count: int, locate: Locate) -> Ints:
+    """`indices` as int32, once each is known to name a vertex."""
+    if indices.size and not (indices.min() >= 0 and indices.max() < vertex_count):
+        wrong = int(np.argmin((indices >= 0) & (indices < vertex_count)))
+        raise InvalidFileError(
+            f"{locate(wrong)}: vertex index {indices.flat[wrong]} is out of range; "
+            f"the vertices are numbered 0 to {vertex_count - 1}"
+        )
+    return np.array(indices, np.int32, order="C")
+
+
+def check_room(count: int, noun: str, room: int) -> None:
+    """Refuse a header that declares more items than the file has room for."""
+    if count > room:
+        raise InvalidFileError(
+            f"the file is truncated or its header is wrong: it declares {count:,} {noun} "
+            f"but holds at most {max(room, 0):,}"
+        )

@@ -1,0 +1,37 @@
+"""Wavefront OBJ. Only `v` and `f` matter: materials, groups and textures never renumber a vertex."""
+
+import numpy as np
+
+from graphwalks.errors import InvalidFileError
+from graphwalks.formats.content import Geometry, Limits, as_vertices
+from graphwalks.formats.polygons import triangulate
+from graphwalks.formats.words import Words, plain_text, quoted, spans, without_comments
+
+
+def read(data: bytes, limits: Limits) -> Geometry:
+    text = without_comments(plain_text(data))
+    words = Words(text.replace(b"\\\n", b" \r") + b"\n" if b"\\" in text else text)
+    is_vertex, is_face = words.match(words.rows, b"v"), words.match(words.rows, b"f")
+    vertex_rows, face_rows = words.rows[is_vertex], words.rows[is_face]
+    if not len(vertex_rows):
+        raise InvalidFileError(
+            "the file has no vertices: no line starts with 'v', as lines of an OBJ file do"
+        )
+    limits.check_vertices(len(vertex_rows))
+
+    words.require(words.widths[is_vertex] > 3, vertex_rows, "a vertex needs three coordinates")
+    vertices = as_vertices(words.coordinates(vertex_rows[:, None] + np.arange(1, 4)))
+
+    sizes = words.widths[is_face] - 1
+    words.require(sizes >= 3, face_rows, "a face needs at least three corners")
+    corner_words = spans(face_rows + 1, sizes)
+    corners = words.integers(corner_words, stop=b"/") - 1
+    if (relative := corners < -1).any():
+        corners[relative] += np.repeat(np.cumsum(is_vertex)[is_face] + 1, sizes)[relative]
+    if (wrong := (corners < 0) | (corners >= len(vertices))).any():
+        word = corner_words[wrong.argmax()]
+        raise InvalidFileError(
+            f"{words.line(word)}: vertex index {quoted(words[word])} is out of range; "
+            f"the vertices are numbered 1 to {len(vertices)}"
+        )
+    return Geometry(vertices, triangulate(vertices, sizes, corners.astype(np.int32)))

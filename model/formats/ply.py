@@ -1,0 +1,68 @@
+"""Stanford PLY: text and both byte orders, with polygons or triangle strips."""
+
+import numpy as np
+
+from graphwalks.arrays import Array, Floats, Ints
+from graphwalks.errors import InvalidFileError
+from graphwalks.formats.content import Geometry, Limits, as_indices, as_vertices
+from graphwalks.formats.ply_header import parse_header
+from graphwalks.formats.ply_records import BinaryRecords, Column, TextRecords
+from graphwalks.formats.polygons import triangulate, unstrip
+from graphwalks.formats.words import plain_text
+
+_TRIANGLE = np.dtype([("size", "u1"), ("corners", "<i4", 3)])
+
+
+def read(data: bytes, limits: Limits) -> Geometry:
+    records: BinaryRecords | TextRecords
+    if b"binary_" in data[:4096].lower() and (header := parse_header(data)).byte_order:
+        records = BinaryRecords(data, header)
+    else:
+        text = plain_text(data)
+        header = parse_header(text)
+        records = TextRecords(text, header)
+    taken = [(part.name, records.take(part)) for part in header.elements if part.length and part.properties]
+    records.finish()
+
+    points = [columns for name, columns in taken if name == "vertex"]
+    if len(points) != 1:
+        raise InvalidFileError(
+            "the file has several 'vertex' elements" if points else "the file has no vertices"
+        )
+    if not all(axis in points[0] and (points[0][axis].sizes == 1).all() for axis in "xyz"):
+        raise InvalidFileError("the 'vertex' element lacks one of the properties x, y and z")
+    limits.check_vertices(len(points[0]["x"].starts))
+    vertices = as_vertices(records.points([points[0][axis] for axis in "xyz"]))
+
+    faces = [np.empty((0, 3), np.int32)]
+    faces += [_faces(records, *element, vertices) for element in taken if element[0] in ("face", "tristrips")]
+    return Geometry(vertices, np.concatenate(faces))
+
+
+def _faces(
+    records: BinaryRecords | TextRecords, name: str, columns: dict[str, Column], vertices: Floats
+) -> Ints:
+    column = columns.get("vertex_indices") or columns.get("vertex_index")
+    if column is None:
+        raise InvalidFileError(f"the {name!r} element has no list named 'vertex_indices'")
+    corners, locate = records.indices(column)
+    if corners.dtype.kind == "f" and (corners % 1).any():
+        raise InvalidFileError(
+            f"{locate(int(np.flatnonzero(corners % 1)[0]))}: an index is not a whole number"
+        )
+    if name == "face":
+        return triangulate(vertices, column.sizes, as_indices(corners, len(vertices), locate))
+    as_indices(np.where(corners == -1, 0, corners), len(vertices), locate)
+    return unstrip(np.insert(corners.astype(np.int32), np.cumsum(column.sizes), -1))
+
+
+def write_ply(vertices: Array, faces: Array) -> bytes:
+    """Binary PLY with double coordinates. With no faces, it is a point cloud."""
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
+    header += [f"property double {axis}" for axis in "xyz"]
+    if len(faces):
+        header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
+    triangles = np.empty(len(faces), _TRIANGLE)
+    triangles["size"], triangles["corners"] = 3, np.reshape(faces, (-1, 3))
+    text = "\n".join([*header, "end_header", ""])
+    return b"".join([text.encode(), np.asarray(vertices, "<f8").tobytes(), triangles.tobytes()])

@@ -1,0 +1,86 @@
+"""STL, text and binary. It has no vertex numbers, so equal corners get one, by first appearance."""
+
+import numpy as np
+
+from graphwalks.arrays import Array, Floats
+from graphwalks.errors import InvalidFileError
+from graphwalks.formats.content import Geometry, Limits, check_room
+from graphwalks.formats.words import Words, plain_text
+
+_HEADER_SIZE = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+# The words that follow "outer", by their distance from it.
+_LOOP = {1: b"loop", 2: b"vertex", 6: b"vertex", 10: b"vertex", 14: b"endloop"}
+_COORDINATES = np.array([3, 4, 5, 7, 8, 9, 11, 12, 13])
+
+
+def read(data: bytes, limits: Limits) -> Geometry:
+    # Binary files may start with "solid" too, but their count and attributes hold zero bytes.
+    is_text = b"\0" not in plain_text(data[:1024])
+    corners = _text_corners(data) if is_text else _binary_corners(data)
+    if not len(corners):
+        raise InvalidFileError("the file has no triangles, or is not an STL file")
+    geometry = _merge(corners)
+    limits.check_vertices(len(geometry.vertices))
+    return geometry
+
+
+def _binary_corners(data: bytes) -> Floats:
+    if len(data) < _HEADER_SIZE:
+        raise InvalidFileError("the file is truncated: it ends inside the header of a binary STL file")
+    count = int.from_bytes(data[_HEADER_SIZE - 4 : _HEADER_SIZE], "little")
+    room, rest = divmod(len(data) - _HEADER_SIZE, _FACET.itemsize)
+    # Exporters that write a stream leave the count at zero.
+    if count == 0 and rest == 0:
+        count = room
+    check_room(count, "triangles", room)
+    if count < room and data[_HEADER_SIZE + count * _FACET.itemsize :].strip(b"\0 \r\n") and not rest:
+        raise InvalidFileError(f"the header declares {count:,} triangles, but the file holds {room:,}")
+    corners = np.frombuffer(data, _FACET, count, _HEADER_SIZE)["corners"].astype(np.float64)
+    if not (finite := np.isfinite(corners)).all():
+        raise InvalidFileError(f"triangle {finite.argmin() // 9} has a coordinate that is NaN or infinite")
+    return corners.reshape(-1, 3)
+
+
+def _text_corners(data: bytes) -> Floats:
+    words = Words(plain_text(data))
+    rows = words.rows
+    loops = rows[words.match(rows, b"outer")]
+    words.require(loops + max(_LOOP) < len(words), loops, "the file is truncated inside this facet")
+    for distance, keyword in _LOOP.items():
+        places = loops + distance
+        problem = f"expected {keyword.decode()!r}; a facet has three vertices of three coordinates"
+        words.require(words.match(places, keyword), places, problem)
+    vertex_rows = rows[words.match(rows, b"vertex")]
+    if len(vertex_rows) > 3 * len(loops):
+        inside = np.isin(vertex_rows, loops[:, None] + _COORDINATES - 1)
+        words.require(inside, vertex_rows, "a vertex stands outside 'outer loop'")
+    if len(loops) and not any(words[row].lower().startswith(b"endsolid") for row in rows[rows > loops[-1]]):
+        raise InvalidFileError(f"{words.line(rows[-1])}: the file is truncated: 'endsolid' is missing")
+    return words.coordinates((loops[:, None] + _COORDINATES).reshape(-1, 3))
+
+
+def _merge(corners: Floats) -> Geometry:
+    corners = np.add(corners, 0.0, order="C")  # -0.0 becomes 0.0, so that equal numbers have equal bits
+    bits = corners.view(np.uint64)
+    hashes = np.zeros(len(bits), np.uint64)
+    for column in bits.T:
+        hashes ^= column
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    firsts = _first_equal(hashes)
+    if not np.array_equal(bits.take(firsts, axis=0), bits):
+        firsts = _first_equal(bits.view("V24").ravel())  # hashes collided: compare whole corners, slowly
+    is_first = firsts == np.arange(len(firsts))
+    numbers = np.cumsum(is_first, dtype=np.int32) - 1
+    return Geometry(corners[is_first], numbers[firsts].reshape(-1, 3))
+
+
+def _first_equal(keys: Array) -> Array:
+    """For each key, the lowest position that holds the same key."""
+    order = np.argsort(keys)
+    ordered = keys[order]
+    groups = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    firsts = np.empty_like(order)
+    firsts[order] = np.repeat(np.minimum.reduceat(order, groups), np.diff(groups, append=len(keys)))
+    return firsts
