@@ -1,0 +1,1 @@
+"""Shapes as weighted graphs, and the classical algorithms on them. Nothing here imports torch."""

@@ -1,0 +1,118 @@
+"""The weighted graph that every metric is made of."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphwalks.arrays import Floats, Indices, Ints
+from graphwalks.compiled import inlined, kernel
+
+
+class Graph(NamedTuple):
+    """Links in CSR form: those of node `i` are `offsets[i] .. offsets[i + 1]`. Each has its reverse."""
+
+    offsets: Indices
+    neighbors: Indices
+    lengths: Floats
+
+
+NO_PORTS = Graph(np.zeros(1, np.uint32), np.empty(0, np.uint32), np.empty(0))
+"""Ports join points inside faces to a graph: a row of one-way links for each point.
+
+An *end* of a query is a node's number, or `~row` for a row of the ports.
+"""
+
+
+@inlined
+def port_count(ports: Graph, end: int) -> int:
+    return 1 if end >= 0 else np.int64(ports.offsets[~end + 1]) - np.int64(ports.offsets[~end])
+
+
+@inlined
+def port(ports: Graph, end: int, index: int) -> tuple[int, float]:
+    """One of the nodes through which an end is reached, and its distance from the end."""
+    if end >= 0:
+        return np.int64(end), 0.0
+    link = ports.offsets[~end] + index
+    return np.int64(ports.neighbors[link]), ports.lengths[link]
+
+
+def tails_of(graph: Graph) -> Ints:
+    """The node that each link leaves."""
+    return np.repeat(np.arange(len(graph.offsets) - 1, dtype=np.int32), np.diff(graph.offsets))
+
+
+@kernel
+def build_graph(node_count: int, tails: Ints, heads: Ints, lengths: Floats) -> Graph:
+    """Join each tail and head both ways. Loops are dropped; of repeated links the shortest stays."""
+    starts = np.zeros(node_count + 1, np.int64)
+    for link in range(len(tails)):
+        starts[tails[link] + 1] += 1
+        starts[heads[link] + 1] += 1
+    starts = np.cumsum(starts)
+    filled = starts[:-1].copy()
+    neighbors = np.empty(starts[-1], np.uint32)
+    weights = np.empty(starts[-1])
+    for link in range(len(tails)):
+        for tail, head in ((tails[link], heads[link]), (heads[link], tails[link])):
+            neighbors[filled[tail]] = head
+            weights[filled[tail]] = lengths[link]
+            filled[tail] += 1
+
+    offsets = np.zeros(node_count + 1, np.uint32)
+    place = np.full(node_count, -1, np.int64)
+    kept = 0
+    for node in range(node_count):
+        for link in range(starts[node], starts[node + 1]):
+            neighbor = neighbors[link]
+            if place[neighbor] >= offsets[node]:
+                weights[place[neighbor]] = min(weights[place[neighbor]], weights[link])
+            elif neighbor != node:
+                place[neighbor] = kept
+                neighbors[kept], weights[kept] = neighbor, weights[link]
+                kept += 1
+        offsets[node + 1] = kept
+    return Graph(offsets, neighbors[:kept].copy(), weights[:kept].copy())
+
+
+@inlined
+def separation(positions: Floats, first: int, second: int) -> float:
+    x = positions[first, 0] - positions[second, 0]
+    y = positions[first, 1] - positions[second, 1]
+    z = positions[first, 2] - positions[second, 2]
+    return np.sqrt(x * x + y * y + z * z)
+
+
+@kernel
+def separations(positions: Floats, tails: Ints, heads: Ints) -> Floats:
+    lengths = np.empty(len(tails))
+    for link in range(len(tails)):
+        lengths[link] = separation(positions, tails[link], heads[link])
+    return lengths
+
+
+def straight_graph(positions: Floats, tails: Ints, heads: Ints) -> Graph:
+    """A graph whose links are as long as the straight line between their ends."""
+    return build_graph(len(positions), tails, heads, separations(positions, tails, heads))
+
+
+@kernel
+def label_components(graph: Graph) -> Ints:
+    """A number from 0 up for each node, the same for nodes that are connected."""
+    labels = np.full(len(graph.offsets) - 1, -1, np.int32)
+    stack = np.empty(len(labels), np.uint32)
+    count = 0
+    for root in range(len(labels)):
+        if labels[root] >= 0:
+            continue
+        labels[root], stack[0], size = count, root, 1
+        while size:
+            size -= 1
+            node = stack[size]
+            for link in range(graph.offsets[node], graph.offsets[node + 1]):
+                neighbor = graph.neighbors[link]
+                if labels[neighbor] < 0:
+                    labels[neighbor], stack[size] = count, neighbor
+                    size += 1
+        count += 1
+    return labels
