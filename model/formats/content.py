@@ -1,12 +1,13 @@
 """What a reader returns, and the checks that all readers share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from graphwalks.arrays import Array, Floats, Ints
-from graphwalks.errors import InvalidFileError, LimitExceededError
+from graphwalks.errors import GraphWalksError, InvalidFileError, LimitExceededError
 
 # Words for where the n-th item of an array stands in the file, such as "line 12".
 Locate = Callable[[int], str]
@@ -41,6 +42,13 @@ def cloud(points: Array) -> Geometry:
     return Geometry(as_vertices(points), np.empty((0, 3), np.int32))
 
 
+def mesh(points: Array, triangles: Array) -> Geometry:
+    vertices = as_vertices(points)
+    if triangles.ndim != 2 or triangles.shape[1] != 3:
+        raise InvalidFileError(f"triangles must be m by 3 numbers, not of shape {triangles.shape}")
+    return Geometry(vertices, as_indices(triangles, len(vertices), lambda at: f"face {at // 3}"))
+
+
 def as_vertices(points: Array) -> Floats:
     """A finite [n, 3] copy of `points`, with n above 0."""
     if points.ndim != 2 or points.shape[1] != 3 or points.dtype.kind not in "fiu":
@@ -56,6 +64,10 @@ def as_vertices(points: Array) -> Floats:
 
 def as_indices(indices: Array, vertex_count: int, locate: Locate) -> Ints:
     """`indices` as int32, once each is known to name a vertex."""
+    if indices.dtype.kind not in "fiu":
+        raise InvalidFileError(f"vertex indices must be numbers, not {indices.dtype}")
+    if indices.dtype.kind == "f" and (fractions := np.flatnonzero(indices % 1)).size:
+        raise InvalidFileError(f"{locate(int(fractions[0]))}: a vertex index is not a whole number")
     if indices.size and not (indices.min() >= 0 and indices.max() < vertex_count):
         wrong = int(np.argmin((indices >= 0) & (indices < vertex_count)))
         raise InvalidFileError(
@@ -72,3 +84,15 @@ def check_room(count: int, noun: str, room: int) -> None:
             f"the file is truncated or its header is wrong: it declares {count:,} {noun} "
             f"but holds at most {max(room, 0):,}"
         )
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    """Blame the file for whatever a parser raises: libraries document no list of errors for damaged input."""
+    try:
+        yield
+    except (GraphWalksError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust extension is no Exception
+        cause = f"{type(error).__name__}: {str(error)[:200]}"
+        raise InvalidFileError(f"the file is truncated, damaged or not {kind} ({cause})") from error

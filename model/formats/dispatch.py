@@ -5,7 +5,7 @@ import io
 import zlib
 from importlib import import_module
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -14,10 +14,21 @@ from graphwalks.formats.content import Geometry, Limits
 
 # Extension to module. Each module has `read(data, limits)`, and is imported when first needed.
 _READERS = {
-    ".obj": "obj",
-    ".off": "off",
-    ".ply": "ply",
-    ".stl": "stl",
+    extension: module
+    for module, extensions in {
+        "obj": ".obj",
+        "off": ".off",
+        "ply": ".ply",
+        "stl": ".stl",
+        "gltf": ".glb .gltf",
+        "gifti": ".gii",
+        "freesurfer": ".pial .white .inflated .sphere .orig .smoothwm .midthickness .surf",
+        "table": ".xyz .csv .txt .tsv .pts .asc .xyzn .xyzrgb",
+        "las": ".las .laz",
+        "pcd": ".pcd",
+        "npy": ".npy .npz",
+    }.items()
+    for extension in extensions.split()
 }
 EXTENSIONS = frozenset(_READERS)
 
@@ -63,7 +74,11 @@ def read_file(
 
 
 def _extension(name: str) -> str:
-    _, dot, extension = name.lower().removesuffix(".gz").rpartition(".")
+    name = PureWindowsPath(name).name.lower().removesuffix(".gz")
+    _, dot, extension = name.rpartition(".")
+    # FreeSurfer names a surface by its hemisphere, then freely: lh.sphere.reg, rh.pial.T1.
+    if dot + extension not in _READERS and name.startswith(("lh.", "rh.")):
+        return ".surf"
     return dot + extension
 
 

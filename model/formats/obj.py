@@ -1,16 +1,22 @@
 """Wavefront OBJ. Only `v` and `f` matter: materials, groups and textures never renumber a vertex."""
 
+import re
+
 import numpy as np
 
+from graphwalks.arrays import Array, spans
 from graphwalks.errors import InvalidFileError
 from graphwalks.formats.content import Geometry, Limits, as_vertices
 from graphwalks.formats.polygons import triangulate
-from graphwalks.formats.words import Words, plain_text, quoted, spans, without_comments
+from graphwalks.formats.words import Words, plain_text, quoted, without_comments
+
+# A carriage return keeps the count of lines, but does not end the row.
+_CONTINUATION = re.compile(rb"\\[ \t]*+\n")
 
 
 def read(data: bytes, limits: Limits) -> Geometry:
     text = without_comments(plain_text(data))
-    words = Words(text.replace(b"\\\n", b" \r") + b"\n" if b"\\" in text else text)
+    words = Words(_CONTINUATION.sub(b" \r", text) + b"\n" if b"\\" in text else text)
     is_vertex, is_face = words.match(words.rows, b"v"), words.match(words.rows, b"f")
     vertex_rows, face_rows = words.rows[is_vertex], words.rows[is_face]
     if not len(vertex_rows):
@@ -18,6 +24,7 @@ def read(data: bytes, limits: Limits) -> Geometry:
             "the file has no vertices: no line starts with 'v', as lines of an OBJ file do"
         )
     limits.check_vertices(len(vertex_rows))
+    _check_other_rows(words, words.rows[~(is_vertex | is_face)], has_faces=len(face_rows) > 0)
 
     words.require(words.widths[is_vertex] > 3, vertex_rows, "a vertex needs three coordinates")
     vertices = as_vertices(words.coordinates(vertex_rows[:, None] + np.arange(1, 4)))
@@ -35,3 +42,15 @@ def read(data: bytes, limits: Limits) -> Geometry:
             f"the vertices are numbered 1 to {len(vertices)}"
         )
     return Geometry(vertices, triangulate(vertices, sizes, corners.astype(np.int32)))
+
+
+def _check_other_rows(words: Words, rows: Array, has_faces: bool) -> None:
+    """Refuse rows that cannot be skipped without losing a vertex or the surface."""
+    starts = words.starts[rows]
+    glued = np.isin(words.codes[starts], list(b"vVfF")) & np.isin(
+        words.codes[starts + 1], list(b"0123456789+-.,;")
+    )
+    words.require(~glued, rows, "a space must follow 'v' or 'f'")
+    words.require(~words.look_numeric(rows), rows, "a line of numbers lacks its 'v' or 'f'")
+    if not has_faces:
+        words.require(~words.match(rows, b"surf"), rows, "free-form surfaces are not read; export polygons")

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from graphwalks.arrays import spans
 from graphwalks.errors import InvalidFileError
 from graphwalks.formats.content import Geometry, Limits, as_indices, as_vertices, check_room
 from graphwalks.formats.polygons import triangulate
-from graphwalks.formats.words import Words, plain_text, spans, without_comments
+from graphwalks.formats.words import Words, plain_text, without_comments
 
 # The format makes the keyword optional, and ModelNet glues the counts to it.
 _HEADER = re.compile(

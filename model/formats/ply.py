@@ -46,10 +46,6 @@ def _faces(
     if column is None:
         raise InvalidFileError(f"the {name!r} element has no list named 'vertex_indices'")
     corners, locate = records.indices(column)
-    if corners.dtype.kind == "f" and (corners % 1).any():
-        raise InvalidFileError(
-            f"{locate(int(np.flatnonzero(corners % 1)[0]))}: an index is not a whole number"
-        )
     if name == "face":
         return triangulate(vertices, column.sizes, as_indices(corners, len(vertices), locate))
     as_indices(np.where(corners == -1, 0, corners), len(vertices), locate)

@@ -2,15 +2,16 @@
 
 import struct
 from array import array
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Array
+from graphwalks.arrays import Array, spans
 from graphwalks.errors import InvalidFileError
 from graphwalks.formats.content import Locate, check_room
 from graphwalks.formats.ply_header import Element, Header, Property
-from graphwalks.formats.words import Words, spans
+from graphwalks.formats.words import Words
 
 
 class Column(NamedTuple):
@@ -91,7 +92,8 @@ class BinaryRecords:
 
     def _walk(self, properties: list[Property], length: int) -> tuple[list[Column], int]:
         """The columns of `length` records and their end, found one list at a time."""
-        lists, gaps = [], [0]  # gaps[i] is the bytes between the end of list i - 1 and the values of list i
+        lists: list[tuple[Callable[[bytes, int], tuple[int, ...]], int, int, int]] = []
+        gaps = [0]  # gaps[i] is the bytes between the end of list i - 1 and the values of list i
         anchors = []
         for _, code, size_code in properties:
             anchors.append((len(lists), gaps[-1]))

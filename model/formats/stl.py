@@ -16,7 +16,7 @@ _COORDINATES = np.array([3, 4, 5, 7, 8, 9, 11, 12, 13])
 
 def read(data: bytes, limits: Limits) -> Geometry:
     # Binary files may start with "solid" too, but their count and attributes hold zero bytes.
-    is_text = b"\0" not in plain_text(data[:1024])
+    is_text = b"\0" not in plain_text(data[:1024]) and not _has_binary_size(data)
     corners = _text_corners(data) if is_text else _binary_corners(data)
     if not len(corners):
         raise InvalidFileError("the file has no triangles, or is not an STL file")
@@ -25,10 +25,18 @@ def read(data: bytes, limits: Limits) -> Geometry:
     return geometry
 
 
+def _declared_count(data: bytes) -> int:
+    return int.from_bytes(data[_HEADER_SIZE - 4 : _HEADER_SIZE], "little")
+
+
+def _has_binary_size(data: bytes) -> bool:
+    return len(data) == _HEADER_SIZE + _declared_count(data) * _FACET.itemsize
+
+
 def _binary_corners(data: bytes) -> Floats:
     if len(data) < _HEADER_SIZE:
         raise InvalidFileError("the file is truncated: it ends inside the header of a binary STL file")
-    count = int.from_bytes(data[_HEADER_SIZE - 4 : _HEADER_SIZE], "little")
+    count = _declared_count(data)
     room, rest = divmod(len(data) - _HEADER_SIZE, _FACET.itemsize)
     # Exporters that write a stream leave the count at zero.
     if count == 0 and rest == 0:

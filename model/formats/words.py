@@ -15,14 +15,16 @@ _WORDS_AT_ONCE = 1 << 14
 
 # What may follow a word becomes a space. Inside a word, a comma can only be a decimal comma.
 _TO_PLAIN_NUMBERS = bytes.maketrans(bytes(range(32)) + b",", b" " * 32 + b".")
+_PLAIN_CHARACTERS = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\u2212": "-", "\ufeff": "", "\x1a": ""}
 _COMMENT = re.compile(rb"#[^\n]*")
 
 
 def plain_text(data: bytes) -> bytes:
     """`data` as UTF-8 with no byte order mark, and with every line ended by a line feed."""
-    text = data.decode(json.detect_encoding(data), "replace").replace("\xa0", " ").replace("\u2212", "-")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode(json.detect_encoding(data), "replace")
+    for typed, plain in _PLAIN_CHARACTERS.items():
+        if typed[0] in text:
+            text = text.replace(typed, plain)
     return text.encode() + b"\n"
 
 
@@ -33,12 +35,6 @@ def without_comments(text: bytes) -> bytes:
 def quoted(word: bytes) -> str:
     """A piece of a file, short and escaped enough for a message."""
     return repr(word[:40].decode(errors="replace"))
-
-
-def spans(firsts: Array, sizes: Array) -> Longs:
-    """The ranges `firsts[i] : firsts[i] + sizes[i]`, joined."""
-    offsets = np.cumsum(sizes) - sizes
-    return np.repeat(firsts - offsets, sizes) + np.arange(sizes.sum())
 
 
 class Words:
@@ -60,7 +56,7 @@ class Words:
             edges.append((found + begin).astype(position))
             count += len(found) // 2
         self.starts, self.ends = np.concatenate(edges).reshape(-1, 2).T
-        self.rows = np.concatenate(firsts)  # each row's first word
+        self.rows: Array = np.concatenate(firsts)  # each row's first word
         self.widths = np.diff(self.rows, append=position(count))
 
     def _pieces(self, begin: int) -> Iterator[tuple[int, Array]]:

@@ -1,0 +1,51 @@
+"""LAS and LAZ, through laspy, with the file's scale and offset applied in double precision."""
+
+import io
+import struct
+
+import laspy
+import numpy as np
+
+from graphwalks.errors import InvalidFileError
+from graphwalks.formats.content import Geometry, Limits, check_room, cloud, refusing_damage
+
+_BYTES_AT_ONCE = 1 << 22
+_RECORD_HEADER_SIZE = 54
+
+
+def read(data: bytes, limits: Limits) -> Geometry:
+    if not data.startswith(b"LASF"):
+        raise InvalidFileError("the file does not start with 'LASF', as LAS and LAZ files do")
+    with refusing_damage("LAS or LAZ"):
+        # laspy trusts these counts, and would loop or allocate as they say.
+        points_start, record_count = struct.unpack_from("<II", data, 96)
+        check_room(points_start, "bytes before the points", len(data))
+        check_room(record_count, "header records", points_start // _RECORD_HEADER_SIZE)
+        reader = laspy.LasReader(
+            io.BytesIO(data),
+            laz_backend=laspy.LazBackend.Lazrs,
+            read_evlrs=False,
+            decompression_selection=laspy.DecompressionSelection.base().decompress_z(),
+        )
+        count, size = reader.header.point_count, reader.header.point_format.size
+        if not reader.header.are_points_compressed:
+            check_room(count, "points", (len(data) - points_start) // size)
+        limits.check_vertices(count)
+        if count and reader.header.are_points_compressed:
+            limits.check_bytes(count * size)
+            _check_chunk_table(data, points_start)
+        pieces = [
+            np.column_stack([points.x, points.y, points.z])
+            for points in reader.chunk_iterator(_BYTES_AT_ONCE // size)
+        ]
+    return cloud(np.concatenate([np.empty((0, 3)), *pieces]))
+
+
+def _check_chunk_table(data: bytes, points_start: int) -> None:
+    """lazrs reserves memory for the declared chunks, and ends the process if it gets none."""
+    (table,) = struct.unpack_from("<q", data, points_start)
+    if table <= points_start:  # written to a stream: the position is at the end
+        (table,) = struct.unpack_from("<q", data, len(data) - 8)
+    if not points_start < table <= len(data) - 8:
+        raise InvalidFileError("the file is truncated or damaged: the LAZ chunk table is missing")
+    check_room(struct.unpack_from("<I", data, table + 4)[0], "chunks", table - points_start)

@@ -1,0 +1,129 @@
+"""Points as rows of text: XYZ, CSV, TXT and their kin."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from graphwalks.arrays import Floats
+from graphwalks.errors import InvalidFileError
+from graphwalks.formats.content import Geometry, Limits, cloud
+from graphwalks.formats.table_layout import BLANK, COMMENT, Layout, find_layout, split
+from graphwalks.formats.words import plain_text, quoted
+
+_LINES_AT_ONCE = 4096
+_SWAP_MARKS = str.maketrans(",.", ".,")
+# Fewer rows than this may count up by chance.
+_SURE_COUNT = 8
+
+
+def read(data: bytes, limits: Limits) -> Geometry:
+    text = plain_text(data)
+    if b"\0" in text[:4096]:
+        raise InvalidFileError("the file is not text; save the points as CSV or as lines of x y z")
+    layout = find_layout(_lines(text))
+    if not layout.decimal_mark:
+        layout = layout._replace(decimal_mark="." if layout.separator == "," or b"." in text else ",")
+    lines = islice(_lines(text), layout.first_line - 1, None)
+    pieces, line, count = [], layout.first_line, 0
+    while batch := list(islice(lines, _LINES_AT_ONCE)):
+        values, used = _read_plain(batch, layout), len(batch)
+        if values is None:
+            values, used = _read_by_row(batch, lines, line, layout)
+        pieces.append(values)
+        line, count = line + used, count + len(values)
+        limits.check_vertices(count)
+    return cloud(_without_point_numbers(np.concatenate(pieces), layout.first_line))
+
+
+def _lines(text: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8")
+
+
+def _read_plain(batch: list[str], layout: Layout) -> Floats | None:
+    """The batch's values, if each line is empty or a sound row."""
+    text = "".join(batch)
+    if text.isspace():
+        return np.empty((0, len(layout.columns)))
+    if layout.columns[0] and any(mark in text for mark in COMMENT):
+        return None
+    if layout.decimal_mark == ",":
+        if layout.separator == ",":
+            return None
+        batch = text.translate(_SWAP_MARKS).split("\n")
+    if '"' in text and any(line.count('"') % 2 for line in batch):
+        return None
+    try:
+        rows = np.loadtxt(
+            batch,
+            [("values", np.float64, len(layout.columns)), ("last", "U1")],
+            comments=None,
+            delimiter=layout.separator,
+            usecols=[*layout.columns, layout.width - 1],
+            quotechar='"',
+            ndmin=1,
+        )
+    except ValueError:
+        return None
+    return rows["values"] if np.isfinite(rows["values"]).all() else None
+
+
+def _read_by_row(batch: list[str], rest: Iterator[str], first: int, layout: Layout) -> tuple[Floats, int]:
+    """The batch's values and the lines used, which are more if a quoted cell runs on into `rest`."""
+    lines, values, used = chain(batch, rest), [], 0
+    for line in lines:
+        number, used = first + used, used + 1
+        if line.strip(BLANK) and not line.lstrip().startswith(COMMENT):
+            if layout.separator:
+                reader = csv.reader(
+                    chain([line], lines, ["\0"]), delimiter=layout.separator, skipinitialspace=True
+                )
+                try:
+                    cells = [cell.strip() for cell in next(reader)]
+                except csv.Error:
+                    cells = ["\0"]
+                if cells[-1].endswith("\0"):
+                    raise InvalidFileError(f"line {number}: a quotation mark is never closed")
+                used += reader.line_num - 1
+            else:
+                cells = split(line, None)
+            if cells != layout.header:
+                values.append(_row_values(cells, number, layout))
+        if used >= len(batch):
+            break
+    return np.array(values).reshape(-1, len(layout.columns)), used
+
+
+def _row_values(cells: list[str], line: int, layout: Layout) -> list[float]:
+    if len(cells) < layout.width:
+        raise InvalidFileError(
+            f"line {line}: {quoted(' '.join(cells).encode())} is no point: a row has {layout.width} values"
+        )
+    values = []
+    for cell in (cells[column] for column in layout.columns):
+        try:
+            values.append(float(cell.translate(_SWAP_MARKS) if layout.decimal_mark == "," else cell))
+        except ValueError:
+            hint = f"; use only {layout.decimal_mark!r} as the decimal mark, and no thousands separator"
+            problem = f"{quoted(cell.encode())} is not a number" if cell else "a coordinate is missing"
+            raise InvalidFileError(f"line {line}: {problem}{hint if set(cell) & set('.,') else ''}") from None
+        if not math.isfinite(values[-1]):
+            raise InvalidFileError(f"line {line}: a coordinate is NaN or infinite")
+    return values
+
+
+def _without_point_numbers(values: Floats, line: int) -> Floats:
+    """Of four unnamed columns, the last three if the first counts the rows, and otherwise the first three."""
+    if values.shape[1] == 3:
+        return values
+    counts_up = (np.diff(values[:, 0]) == 1).all()
+    if counts_up and len(values) >= _SURE_COUNT:
+        return values[:, 1:]
+    if len(values) > 2 and (values[:, 1:] % 1).any() and len(np.unique(values[:, 0])) == len(values):
+        raise InvalidFileError(
+            f"line {line}: the first column may be x or a point's number; add a header such as 'id,x,y,z'"
+        )
+    return values[:, :3]
