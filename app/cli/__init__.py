@@ -6,6 +6,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from graphwalks.app.cli.distances import distances
+from graphwalks.app.cli.neighborhood import neighborhood
+from graphwalks.app.cli.path import path
+from graphwalks.app.cli.sample import sample
 from graphwalks.errors import GraphWalksError
 
 app = typer.Typer(
@@ -52,4 +56,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(status)
 
 
-# One line per command, in the order that `--help` lists them: app.command()(function)
+# One line per command, in the order that `--help` lists them.
+app.command()(path)
+app.command()(distances)
+app.command()(neighborhood)
+app.command()(sample)

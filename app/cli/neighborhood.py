@@ -1,0 +1,41 @@
+"""`graphwalks neighborhood`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from graphwalks.app.cli import options
+from graphwalks.errors import InvalidQueryError
+
+
+@options.grouped
+def neighborhood(
+    shape: options.ShapeOptions,
+    query: options.QueryOptions,
+    source: options.Source = None,
+    source_point: options.SourcePoint = None,
+    radius: Annotated[float | None, Option(help="Every vertex within this distance.")] = None,
+    k: Annotated[int | None, Option("--k", "-k", help="This many nearest vertices.")] = None,
+    output: Annotated[list[Path] | None, options.output_option(".csv, .json, .npy, .ply or .gii")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the vertices around a place, nearest first."""
+    import numpy as np
+
+    from graphwalks.app.cli import exports, inputs, report
+
+    centre = inputs.location("--source", source, source_point)
+    if radius is None and k is None:
+        raise InvalidQueryError("give --radius or --k")
+    result = report.Report(shape, output, (".csv", ".json", ".npy", ".ply", ".gii"), as_json)
+    with inputs.opened(shape) as surface:
+        found = surface.neighborhood(centre, radius=radius, k=k, **query.keywords())
+        context = report.context(surface, query, [centre])
+
+    field = np.full(len(surface.vertices), np.inf)
+    field[found.vertices] = found.distances
+    columns = {"vertex": found.vertices, "distance": found.distances}
+    writers = {**report.field_writers(surface, field), ".csv": lambda: exports.as_csv(columns)}
+    lines = report.facts({**context, "vertices": len(found.vertices)}) + report.table(columns)
+    result.deliver({**context, **found._asdict()}, lines, writers)

@@ -1,0 +1,102 @@
+"""The options that the commands on a file share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+class Metric(StrEnum):
+    surface = "surface"
+    edges = "edges"
+
+
+class Method(StrEnum):
+    auto = "auto"
+    walk = "walk"
+    search = "search"
+
+
+def vertices_option(text: str) -> Any:
+    return Option(metavar="VERTICES", help=f"{text}: 5, or 5,8,13, or @FILE. Repeatable.")
+
+
+def points_option(text: str) -> Any:
+    return Option(metavar="X,Y,Z", help=f"{text}, by coordinates. Repeatable.")
+
+
+def output_option(extensions: str) -> Any:
+    return Option("--output", "-o", metavar="FILE", help=f"Write {extensions}. Repeatable.")
+
+
+Source = Annotated[str | None, Option(metavar="VERTEX", help="The vertex to start from, counted from 0.")]
+SourcePoint = Annotated[str | None, Option(metavar="X,Y,Z", help="The point to start from.")]
+AsJson = Annotated[bool, Option("--json", help="Print the whole answer as JSON.")]
+
+
+@dataclass
+class ShapeOptions:
+    """Which file to read, how to prepare it, and where to compute."""
+
+    file: Annotated[Path, Argument(metavar="FILE", help="A mesh or a point cloud.")]
+    weld: Annotated[
+        str | None,
+        Option(metavar="SHARE|off", help="Join boundary vertices within this share of an edge's length."),
+    ] = None
+    neighbors: Annotated[int | None, Option(help="For a cloud: the neighbours that each point links to.")] = (
+        None
+    )
+    max_link: Annotated[float | None, Option(help="For a cloud: the longest link.")] = None
+    avoid: Annotated[list[str] | None, vertices_option("Vertices to remove with their faces")] = None
+    cost: Annotated[Path | None, Option(metavar="FILE", help="A positive cost for each vertex.")] = None
+    device: Annotated[str, Option(envvar="GRAPHWALKS_DEVICE", help="auto, cpu or cuda.")] = "auto"
+    threads: Annotated[
+        int | None, Option(envvar="GRAPHWALKS_THREADS", min=1, help="By default, every core.")
+    ] = None
+    weights: Annotated[
+        Path | None, Option(envvar="GRAPHWALKS_WEIGHTS", help="Weights to use in place of the shipped ones.")
+    ] = None
+
+
+@dataclass
+class QueryOptions:
+    """The keywords that every query takes. The library's defaults hold for those left out."""
+
+    metric: Annotated[Metric | None, Option(help="Across faces (the default on a mesh), or along edges.")] = (
+        None
+    )
+    method: Annotated[
+        Method, Option(help="The model checked by search, the model alone, or search alone.")
+    ] = Method.auto
+    tolerance: Annotated[
+        float | None, Option(help="The excess over the shortest route that `auto` accepts.")
+    ] = None
+    beam_width: Annotated[int | None, Option(help="The routes that the model's beam search keeps.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return {name: str(value) if isinstance(value, StrEnum) else value for name, value in given.items()}
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer each field of the command's dataclass parameters as an option, which Typer cannot do itself."""
+    own = inspect.signature(command).parameters
+    groups = {name: own[name].annotation for name in own if is_dataclass(own[name].annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    parameters = [own[name] for name in own if name not in groups]
+    parameters += [member for group in members.values() for member in group.values()]
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        filled = {name: groups[name](**{key: values.pop(key) for key in members[name]}) for name in groups}
+        command(**filled, **values)
+
+    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in parameters])
+    vars(run)["__signature__"] = signature
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
