@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -16,14 +17,18 @@ from graphwalks.formats.words import plain_text, quoted
 
 _LINES_AT_ONCE = 4096
 _SWAP_MARKS = str.maketrans(",.", ".,")
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ ']\d{3})++(?:\.\d*+)?|[+-]?\d{1,3}(?:,\d{3})++\.\d*+")
+_SUMMARY_ROW = re.compile(rb"^[ \t,;|\"]*(?:grand )?(?:totals?|sum|mean|average):?\"?[ \t,;|].*", re.I | re.M)
+_TAIL = 1024
 # Fewer rows than this may count up by chance.
 _SURE_COUNT = 8
 
 
 def read(data: bytes, limits: Limits) -> Geometry:
     text = plain_text(data)
-    if b"\0" in text[:4096]:
+    if text.count(b"\0", 0, _TAIL) > 8:
         raise InvalidFileError("the file is not text; save the points as CSV or as lines of x y z")
+    text = _without_summary(text)
     layout = find_layout(_lines(text))
     if not layout.decimal_mark:
         layout = layout._replace(decimal_mark="." if layout.separator == "," or b"." in text else ",")
@@ -39,6 +44,15 @@ def read(data: bytes, limits: Limits) -> Geometry:
     return cloud(_without_point_numbers(np.concatenate(pieces), layout.first_line))
 
 
+def _without_summary(text: bytes) -> bytes:
+    """A spreadsheet's closing rows of totals or means are no points."""
+    start = text.find(b"\n", max(len(text) - _TAIL, 0)) + 1
+    summary = _SUMMARY_ROW.search(text, start)
+    if summary and not _SUMMARY_ROW.sub(b"", text[summary.start() :]).strip(BLANK.encode()):
+        return text[: summary.start()]
+    return text
+
+
 def _lines(text: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), "utf-8")
 
@@ -48,7 +62,7 @@ def _read_plain(batch: list[str], layout: Layout) -> Floats | None:
     text = "".join(batch)
     if text.isspace():
         return np.empty((0, len(layout.columns)))
-    if layout.columns[0] and any(mark in text for mark in COMMENT):
+    if layout.columns[0] and any(mark in text for mark in "#/%"):
         return None
     if layout.decimal_mark == ",":
         if layout.separator == ",":
@@ -76,7 +90,7 @@ def _read_by_row(batch: list[str], rest: Iterator[str], first: int, layout: Layo
     lines, values, used = chain(batch, rest), [], 0
     for line in lines:
         number, used = first + used, used + 1
-        if line.strip(BLANK) and not line.lstrip().startswith(COMMENT):
+        if line.strip(BLANK) and not COMMENT.match(line):
             if layout.separator:
                 reader = csv.reader(
                     chain([line], lines, ["\0"]), delimiter=layout.separator, skipinitialspace=True
@@ -104,10 +118,11 @@ def _row_values(cells: list[str], line: int, layout: Layout) -> list[float]:
         )
     values = []
     for cell in (cells[column] for column in layout.columns):
+        plain = cell.translate(_SWAP_MARKS) if layout.decimal_mark == "," else cell
         try:
-            values.append(float(cell.translate(_SWAP_MARKS) if layout.decimal_mark == "," else cell))
+            values.append(float(re.sub("[ ',]", "", plain) if _GROUPED.fullmatch(plain) else plain))
         except ValueError:
-            hint = f"; use only {layout.decimal_mark!r} as the decimal mark, and no thousands separator"
+            hint = f" with {layout.decimal_mark!r} as the decimal mark, like the first coordinates"
             problem = f"{quoted(cell.encode())} is not a number" if cell else "a coordinate is missing"
             raise InvalidFileError(f"line {line}: {problem}{hint if set(cell) & set('.,') else ''}") from None
         if not math.isfinite(values[-1]):

@@ -4,18 +4,23 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from graphwalks.errors import InvalidFileError
 from graphwalks.formats.table_header import UNIT, find_axes, refuse_other_names
+from graphwalks.formats.words import quoted
 
 BLANK = " \t\n,;|\"'"
-COMMENT = ("#", "//", "%")
+# A spreadsheet's error values, such as #REF!, stand for lost numbers and are no comments.
+COMMENT = re.compile(r"\s*+(?:#(?![A-Z/0]++[!?]|N/A|##++[,;\t])|//|%|```)")
 _SEPARATORS = (";", "|", ",", "\t", None)  # None is any run of white space
 _SAMPLE_LINES = 200
 _SAMPLE_LENGTH = 4096
-_NUMBER = re.compile(r"[+-]?(?:(?:\d[\d.,']*+|[.,]\d++)(?:e[+-]?\d++)?(?<!,)|nan?|inf|infinity)", re.I | re.A)
+_NUMBER = re.compile(
+    r"[+-]?(?:(?:\d(?:[\d.,']| (?=\d{3}[ .,]))*+|[.,]\d++)(?:e[+-]?\d++)?(?<!,)|nan?|inf|infinity)",
+    re.I | re.A,
+)
 _CAPTION = re.compile(
     r"[-=:+_]{2,}|[\[(]?(?:[mckuµμn]?m|met(?:er|re)s?|ft|feet|in|float\d*|double)[])]?", re.I
 )
@@ -44,18 +49,22 @@ def split(line: str, separator: str | None) -> list[str]:
 def find_layout(lines: Iterable[str]) -> Layout:
     filled = ((number, line[:_SAMPLE_LENGTH]) for number, line in enumerate(lines, 1) if line.strip(BLANK))
     sample = dict(islice(filled, _SAMPLE_LINES))
-    body = {number: line for number, line in sample.items() if not line.lstrip().startswith(COMMENT)}
+    body = {number: line for number, line in sample.items() if not COMMENT.match(line)}
     separator, rows = max(
         ((mark, {number: split(line, mark) for number, line in body.items()}) for mark in _SEPARATORS),
         key=lambda choice: sum(len(_numeric(cells)) >= 3 for cells in choice[1].values()),
     )
     full = {number: cells for number, cells in rows.items() if len(_numeric(cells)) >= 3}
     if not full:
+        number, line = list(body.items())[len(body) // 2] if body else (1, "")
         raise InvalidFileError(
-            f"line {next(iter(body), 1)}: found no row of three numbers, x, y and z, from here on"
+            f"line {number}: {quoted(line.strip().encode())} does not hold three numbers, x, y and z, "
+            "and nor do the lines around it"
         )
     numeric = list(Counter(tuple(_numeric(cells)) for cells in full.values()).most_common(1)[0][0])
-    typical = next(number for number, cells in full.items() if _numeric(cells) == numeric)
+    alike = [number for number, cells in full.items() if _numeric(cells) == numeric]
+    # A title may hold numbers too, but is not followed by more.
+    typical = next((line for line, below in pairwise(rows) if line in alike and below in full), alike[0])
 
     header: list[str] = []
     for number in reversed([number for number in sample if number < typical]):
@@ -153,6 +162,10 @@ def _unnamed_columns(rows: Rows, numeric: list[int], first_line: int) -> list[in
         cells[numeric[0]] for line, cells in rows.items() if line >= first_line and len(cells) > numeric[0]
     )
     may_number_points = len(numeric) > 3 and all(cell.isdigit() for cell in leading)
+    if len(numeric) > 3 and numeric[1] - numeric[0] != numeric[2] - numeric[1]:
+        if may_number_points and numeric[3] - numeric[1] == 2:
+            return numeric[1:4]
+        raise InvalidFileError(f"line {first_line}: it is unclear which columns are x, y and z; add a header")
     return numeric[: 4 if may_number_points else 3]
 
 
