@@ -1,0 +1,137 @@
+"""Finds the triangles that a link of the shortcut graph crosses, which the graph does not store."""
+
+import numpy as np
+
+from graphwalks.arrays import Array, Floats
+from graphwalks.compiled import inlined, routine
+from graphwalks.geometry.fans import Fans
+from graphwalks.geometry.strips import FULL, Course, corner_at
+from graphwalks.geometry.triangles import Triangles, next_side, previous_side
+from graphwalks.geometry.vectors import Vector, at, inner, norm, outer, scaled
+from graphwalks.geometry.views import View, apex_of, continue_view, look_around, open_views, unfold_beyond
+
+_AIMED_VIEWS = 256
+"""An aimed search that takes more gives way to the slower one that made the link."""
+
+
+@inlined
+def _bound(positions: Floats, triangles: Triangles, view: View, goal: Vector) -> float:
+    """No path through a view reaches `goal` in less: straight to the gate, then straight through space."""
+    flat = unfold_beyond(positions, triangles, view, goal)
+    if outer(view.right_limit, flat) < 0:
+        ray = view.right_limit
+    elif outer(flat, view.left_limit) < 0:
+        ray = view.left_limit
+    else:
+        return norm(flat)
+    gate = view.right - view.left
+    share = outer(ray, view.left) / outer(gate, ray)
+    if not 0 <= share <= 1:
+        return norm(flat)
+    crossing = view.left + scaled(gate, share)
+    return norm(crossing) + norm(flat - crossing)
+
+
+@routine
+def _aim(course: Course, fans: Fans, start: int, origin: Vector, goal: int, views: Array) -> int:
+    """The view in which `goal` is seen nearest, by A* over views with `length` as their bound; or -1."""
+    positions, triangles = course.positions, course.triangles
+    count = open_views(positions, triangles, fans, start, origin, views)
+    bounded, current = 0, 0
+    while count < _AIMED_VIEWS:
+        for index in range(bounded, count):
+            views[index].length = _bound(positions, triangles, views[index], at(positions, goal))
+        least = np.inf
+        for index in range(count):
+            current = index if views[index].length <= least else current
+            least = min(least, views[index].length)
+        if least == np.inf:
+            break
+        while True:
+            view, bounded = views[current], count
+            view.length = np.inf
+            node = apex_of(triangles, view)
+            apex = unfold_beyond(positions, triangles, view, at(positions, node))
+            if node == goal and inner(apex, apex) > 0:
+                slack = -1e-12 * inner(apex, apex)
+                if outer(view.right_limit, apex) > slack and outer(apex, view.left_limit) > slack:
+                    return current
+            past_right, past_left = outer(view.right_limit, apex) <= 0, outer(apex, view.left_limit) <= 0
+            if past_right or not past_left:
+                limit = view.right_limit if past_right else apex
+                count = continue_view(triangles, views, count, current, apex, True, limit, 0.0)
+            if not past_right:
+                limit = view.left_limit if past_left else apex
+                count = continue_view(triangles, views, count, current, apex, False, limit, 0.0)
+            if count != bounded + 1 or count >= _AIMED_VIEWS or not (past_left or past_right):
+                break
+            current = bounded  # the wedge is as it was, so its old bound will do
+    return -1
+
+
+@routine
+def _replay(course: Course, fans: Fans, start: int, origin: Vector, goal: int, views: Array) -> int:
+    """The view that gave the shortest link from `start` to `goal`, or -1."""
+    best, found = np.inf, -1
+    for index in range(look_around(course.positions, course.triangles, fans, start, origin, views)):
+        if views[index].length < best and apex_of(course.triangles, views[index]) == goal:
+            best, found = views[index].length, index
+    return found
+
+
+@routine
+def _shared_corner(triangles: Triangles, fans: Fans, start: int, goal: int) -> int:
+    """The corner at `goal` of a triangle that also holds `start`, or -1."""
+    if start < 0:
+        for corner in range(3 * ~start, 3 * ~start + 3):
+            if triangles.corners[corner] == goal:
+                return corner
+        return -1
+    for index in range(fans.offsets[start], fans.offsets[start + 1]):
+        for corner in (next_side(fans.corners[index]), previous_side(fans.corners[index])):
+            if triangles.corners[corner] == goal:
+                return corner
+    return -1
+
+
+@routine
+def retrace(course: Course, fans: Fans, tail: int, head: int, views: Array, steps: Array) -> int:
+    """Write the steps of a link and return their number, or 0 if there is no such link.
+
+    An end is a node, or `~triangle` for the course's source or target in that triangle.
+    """
+    positions, triangles = course.positions, course.triangles
+    backward = head < 0
+    start, goal = (head, tail) if backward else (tail, head)
+    origin = at(positions, start) if start >= 0 else course.target if backward else course.source
+    corner = _shared_corner(triangles, fans, start, goal)
+    if corner >= 0:
+        steps[0].code = ~corner
+        return 1
+
+    found = _aim(course, fans, start, origin, goal, views)
+    if found < 0:
+        reverse_length = np.inf
+        if start >= 0:
+            found = _replay(course, fans, goal, at(positions, goal), start, views)
+            reverse_length = views[found].length if found >= 0 else np.inf
+        found = _replay(course, fans, start, origin, goal, views)
+        if reverse_length < (views[found].length if found >= 0 else np.inf):
+            found, backward = _replay(course, fans, goal, at(positions, goal), start, views), True
+        if found < 0:
+            return 0
+
+    gates, index = 0, found
+    while index >= 0:
+        gates, index = gates + 1, views[index].parent
+    if gates >= len(steps):
+        return FULL
+    index, last_triangle = found, views[found].side // 3
+    for place in range(gates):
+        if backward:
+            steps[place].code, last_triangle = views[index].side, views[index].exit // 3
+        else:
+            steps[gates - 1 - place].code = views[index].exit
+        index = views[index].parent
+    steps[gates].code = ~corner_at(triangles, last_triangle, head)
+    return gates + 1

@@ -1,0 +1,59 @@
+"""The links of the `surface` metric: mesh edges, and straight lines across unfolded triangles."""
+
+import numpy as np
+
+from graphwalks.arrays import Floats, Ints
+from graphwalks.compiled import grown, kernel
+from graphwalks.geometry.fans import Fans
+from graphwalks.geometry.graph import Graph, separation
+from graphwalks.geometry.triangles import Triangles, next_side
+from graphwalks.geometry.vectors import at, squared_gap
+from graphwalks.geometry.views import MAX_VIEWS, VIEW, apex_of, look_around
+
+_USUAL_LINKS = 48
+
+
+@kernel
+def shortcut_links(
+    positions: Floats, triangles: Triangles, fans: Fans, first: int, last: int
+) -> tuple[Ints, Ints, Floats]:
+    """The tails, heads and lengths of the links that the nodes `first .. last - 1` add to the graph."""
+    views = np.empty(MAX_VIEWS, VIEW)
+    room, used = _USUAL_LINKS * (last - first), 0
+    tails, heads, lengths = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
+    for node in range(first, last):
+        count = look_around(positions, triangles, fans, np.int64(node), at(positions, node), views)
+        room = used + count + fans.offsets[node + 1] - fans.offsets[node]
+        tails, heads, lengths = grown(tails, room), grown(heads, room), grown(lengths, room)
+        for index in range(fans.offsets[node], fans.offsets[node + 1]):
+            side = fans.corners[index]
+            head = triangles.corners[next_side(side)]
+            tails[used], heads[used], lengths[used] = node, head, separation(positions, node, head)
+            used += triangles.mates[side] <= side
+        for index in range(count):
+            tails[used], heads[used] = node, apex_of(triangles, views[index])
+            lengths[used] = views[index].length
+            used += lengths[used] < np.inf
+    return tails[:used], heads[:used], lengths[:used]
+
+
+@kernel
+def ports_of(positions: Floats, triangles: Triangles, triangle: Ints, position: Floats) -> Graph:
+    """For each point, given with its triangle, a row of links to that triangle's corners and nodes in sight."""
+    views = np.empty(MAX_VIEWS, VIEW)
+    no_fans = Fans(np.empty(0, np.int64), np.empty(0, np.int32))
+    offsets = np.zeros(len(triangle) + 1, np.uint32)
+    nodes, lengths, used = np.empty(0, np.uint32), np.empty(0), 0
+    for row in range(len(triangle)):
+        origin = at(position, row)
+        count = look_around(positions, triangles, no_fans, ~np.int64(triangle[row]), origin, views)
+        nodes, lengths = grown(nodes, used + count + 3), grown(lengths, used + count + 3)
+        for corner in range(3):
+            nodes[used] = triangles.corners[3 * triangle[row] + corner]
+            lengths[used] = np.sqrt(squared_gap(origin, at(positions, nodes[used])))
+            used += 1
+        for index in range(count):
+            nodes[used], lengths[used] = apex_of(triangles, views[index]), views[index].length
+            used += lengths[used] < np.inf
+        offsets[row + 1] = used
+    return Graph(offsets, nodes[:used], lengths[:used])

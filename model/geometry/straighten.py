@@ -1,0 +1,210 @@
+"""Pulls routes of the shortcut graph taut, into locally shortest polylines on the mesh.
+
+A route starts as a strip pinned at each of its nodes. Each pass releases the pins that the path can come
+off, and finds the shortest path through the strips so joined, which may catch on other nodes. No pass
+lengthens the path (Xin and Wang, "Efficiently determining a locally exact shortest path", 2007).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphwalks.arrays import Array, Floats, Ints, Longs
+from graphwalks.compiled import grown, inlined, kernel, routine
+from graphwalks.geometry.fans import Fans
+from graphwalks.geometry.funnel import POST, Funnel, pull_taut
+from graphwalks.geometry.graph import separation
+from graphwalks.geometry.retrace import retrace
+from graphwalks.geometry.strips import (
+    FULL,
+    STEP,
+    Course,
+    append_step,
+    corner_position,
+    offset_of,
+    triangle_of,
+)
+from graphwalks.geometry.triangles import Triangles
+from graphwalks.geometry.turns import SPOKE, go_round
+from graphwalks.geometry.vectors import Vector, at, squared_gap
+from graphwalks.geometry.views import MAX_VIEWS, VIEW
+
+_NO_LINK = -2
+_FIRST_ROOM = 2048
+_MAX_PASSES = 20_000
+_LEAST_GAIN = 1e-13
+"""A stretch of path that shortens by a smaller share has only been moved by rounding, and is left alone."""
+_SAME_PLACE = 1e-11
+
+
+class _Bench(NamedTuple):
+    """Working arrays, each with room for a whole strip."""
+
+    path: Array
+    spare: Array
+    stretch: Array
+    spokes: Array
+    funnel: Funnel
+
+
+@kernel
+def _new_bench(room: int) -> _Bench:
+    funnel = Funnel(np.empty(room + 3, POST), np.empty(2 * room + 8, np.int32))
+    return _Bench(
+        np.empty(room, STEP), np.empty(room, STEP), np.empty(room, STEP), np.empty(room, SPOKE), funnel
+    )
+
+
+@routine
+def _pin_route(
+    course: Course, fans: Fans, nodes: Ints, first: int, last: int, views: Array, bench: _Bench
+) -> int:
+    """Write the strip from the end `first` through the nodes to the end `last`, and return its size."""
+    count, tail, start = np.int64(0), first, course.source
+    for index in range(len(nodes) + 1):
+        head = np.int64(nodes[index]) if index < len(nodes) else last
+        if head == tail:
+            continue
+        size = retrace(course, fans, tail, head, views, bench.stretch)
+        if size == 0:
+            return _NO_LINK
+        if size == FULL or count + size >= len(bench.path):
+            return FULL
+        end = at(course.positions, head) if head >= 0 else course.target
+        count, _ = pull_taut(course, bench.stretch[:size], start, end, bench.funnel, bench.path, count)
+        tail, start = head, end
+    return count
+
+
+@routine
+def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _Bench) -> tuple[int, bool]:
+    """One pass from `path` to `out`. Returns the new size, and whether the path got shorter."""
+    stretch, start = bench.stretch, course.source
+    used = size = np.int64(0)
+    copied, scanned, old_length, shortened = 0, 0, 0.0, False
+    for pin in range(count):
+        if path[pin].code >= 0:
+            continue
+        old_length += path[pin].share
+        if size + pin - scanned >= len(stretch):
+            return FULL, False
+        is_joined, is_loose = scanned > copied, path[pin].loose and pin < count - 1
+        if is_joined or is_loose:
+            for index in range(scanned, pin):
+                if index < scanned + 2 or size == 0 or stretch[size - 1].code != path[index - 1].code:
+                    size = append_step(course.triangles, stretch, size, np.int64(path[index].code))
+                else:
+                    stretch[size].code, size = path[index].code, size + 1
+        scanned = pin + 1
+        if is_loose:
+            released, size = go_round(course, path, count, pin, bench.spokes, stretch, size)
+            if released:
+                continue
+        if size == FULL or used + (size + 1 if is_joined else scanned - copied) >= len(out):
+            return FULL, False
+
+        end = corner_position(course, ~path[pin].code) if pin < count - 1 else course.target
+        if is_joined:
+            size = append_step(course.triangles, stretch, size, np.int64(path[pin].code))
+            before = used
+            used, length = pull_taut(course, stretch[:size], start, end, bench.funnel, out, used)
+            if length < old_length * (1 - _LEAST_GAIN):
+                shortened = True
+                out[max(before - 1, 0)].loose = True
+            else:
+                for index in range(before, used):
+                    out[index].loose = False
+        else:
+            for index in range(copied, scanned):
+                out[used], used = path[index], used + 1
+            out[used - 1].loose = False
+        start, copied, size, old_length = end, scanned, 0, 0.0
+    return used, shortened
+
+
+@routine
+def _tighten(course: Course, count: int, bench: _Bench) -> int:
+    """Shorten `bench.path` until nothing more is gained, and return its size."""
+    path, spare = bench.path, bench.spare
+    for _ in range(_MAX_PASSES):
+        count, shortened = _release_pins(course, path, count, spare, bench)
+        path, spare = spare, path
+        if not shortened:
+            break
+    for index in range(count):
+        bench.path[index] = path[index]
+    return count
+
+
+@inlined
+def _measure(positions: Floats, route: Ints, ends: Ints, places: Floats) -> tuple[Vector, Vector, float]:
+    """A route's source and target, and the squared distance within which places on it are the same."""
+    source = at(places, 0) if ends[0] >= 0 else at(positions, route[0])
+    target = at(places, 1) if ends[1] >= 0 else at(positions, route[-1])
+    extent = np.sqrt(
+        squared_gap(source, at(positions, route[0])) + squared_gap(target, at(positions, route[-1]))
+    )
+    for index in range(1, len(route)):
+        extent += separation(positions, route[index - 1], route[index])
+    return source, target, (_SAME_PLACE * extent) ** 2
+
+
+@routine
+def _write_polyline(course: Course, path: Array, count: int, coordinates: Floats, faces: Ints) -> float:
+    """Write the `count + 1` points of a path and the face after each, and return its length."""
+    length, previous = 0.0, course.source
+    for index in range(count + 1):
+        point = offset_of(course, path, count, index - 1, (0.0, 0.0, 0.0))
+        coordinates[3 * index], coordinates[3 * index + 1], coordinates[3 * index + 2] = point
+        faces[index] = course.triangles.faces[triangle_of(path[index].code)] if index < count else -1
+        length, previous = length + np.sqrt(squared_gap(point, previous)), point
+    return length
+
+
+@kernel
+def straighten(
+    positions: Floats,
+    triangles: Triangles,
+    fans: Fans,
+    offsets: Longs,
+    nodes: Ints,
+    end_triangles: Ints,
+    end_positions: Floats,
+) -> tuple[Longs, Floats, Ints, Floats]:
+    """Straighten the routes `nodes[offsets[i] : offsets[i + 1]]`, whose nodes are joined by shortcut links.
+
+    Where `end_triangles` [n, 2] is not -1, that end is the point `end_positions` [n, 2, 3] in that
+    triangle, and one of its ports joins it to the route. Returns the polylines' offsets [n + 1], their
+    points [p, 3], the user's face in which the segment after each point lies (-1 after the last), and
+    their lengths [n]. An empty route has no points and is infinitely long.
+    """
+    starts, lengths = np.zeros(len(offsets), np.int64), np.full(len(offsets) - 1, np.inf)
+    coordinates, faces, used = np.empty(0), np.empty(0, np.int32), 0
+    views, bench = np.empty(MAX_VIEWS, VIEW), _new_bench(np.int64(_FIRST_ROOM))
+    for row in range(len(lengths)):
+        route, ends = nodes[offsets[row] : offsets[row + 1]], end_triangles[row]
+        starts[row + 1] = used
+        if len(route) == 0:
+            continue
+        source, target, tiny = _measure(positions, route, ends, end_positions[row])
+        course = Course(positions, triangles, source, target, tiny)
+        first = np.int64(~ends[0] if ends[0] >= 0 else route[0])
+        last = np.int64(~ends[1] if ends[1] >= 0 else route[-1])
+        while True:
+            path, count = bench.path, np.int64(0)
+            if first != last:
+                count = _pin_route(course, fans, route, first, last, views, bench)
+            if count == _NO_LINK:
+                raise ValueError("A route steps between nodes that no link joins.")
+            if count > 0:
+                count = _tighten(course, count, bench)
+            if count != FULL:
+                break
+            bench = _new_bench(4 * len(bench.path))
+        if count == 0 and squared_gap(course.source, course.target) > 0:
+            triangle = ~min(first, last) if min(first, last) < 0 else fans.corners[fans.offsets[first]] // 3
+            path[0].code, count = ~(3 * triangle), 1
+        coordinates, faces = grown(coordinates, 3 * (used + count + 1)), grown(faces, used + count + 1)
+        lengths[row] = _write_polyline(course, path, count, coordinates[3 * used :], faces[used:])
+        starts[row + 1] = used = used + count + 1
+    return starts, coordinates[: 3 * used].reshape(used, 3), faces[:used], lengths

@@ -1,0 +1,96 @@
+"""Strips: paths on a mesh, written as the triangles that they cross.
+
+Each *step* crosses one triangle. It is either the side by which the path leaves, its *gate*, or
+`~corner` if it ends at that corner, a *pin*. Between pins the path is straight. The last step is a pin
+that stands for the target, wherever in its triangle that lies.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphwalks.arrays import Array, Floats
+from graphwalks.compiled import inlined, routine
+from graphwalks.geometry.triangles import Triangles, next_side
+from graphwalks.geometry.vectors import Vector, at, minus, moved, squared_gap
+
+STEP = np.dtype(
+    [
+        (
+            "share",
+            "f8",
+        ),  # of a gate, how far along the side it is crossed; of a pin, the length since the last
+        ("code", "i4"),
+        ("loose", "?"),  # of a pin, whether the path may still come off it
+    ],
+    align=True,
+)
+
+FULL = -1
+"""Returned for a count when the working arrays are too short."""
+
+
+class Course(NamedTuple):
+    """What stays fixed while one path is straightened."""
+
+    positions: Floats
+    triangles: Triangles
+    source: Vector
+    target: Vector
+    tiny: float
+    """Places within this squared distance are one place, as the ends of an edge of no length are."""
+
+
+@inlined
+def triangle_of(code: int) -> int:
+    return (code if code >= 0 else ~code) // 3
+
+
+@inlined
+def corner_position(course: Course, corner: int) -> Vector:
+    return at(course.positions, course.triangles.corners[np.uint64(corner)])
+
+
+@inlined
+def coincide(course: Course, first: Vector, second: Vector) -> bool:
+    return squared_gap(first, second) <= course.tiny
+
+
+@routine
+def touches(course: Course, gate: int, place: Vector) -> bool:
+    """Whether one end of a gate is at `place`."""
+    start, end = corner_position(course, gate), corner_position(course, next_side(gate))
+    return coincide(course, start, place) or coincide(course, end, place)
+
+
+@routine
+def offset_of(course: Course, steps: Array, count: int, index: int, origin: Vector) -> Vector:
+    """Where a step ends, or for -1 where the path starts, relative to `origin`."""
+    if index < 0 or index == count - 1:
+        return minus(course.source if index < 0 else course.target, origin)
+    code = steps[index].code
+    if code < 0:
+        return minus(corner_position(course, ~code), origin)
+    start, end = corner_position(course, code), corner_position(course, next_side(code))
+    return moved(minus(start, origin), minus(end, start), steps[index].share)
+
+
+@inlined
+def append_step(triangles: Triangles, steps: Array, count: int, code: int) -> int:
+    """Add a step and return the new count. Going through a gate and straight back cancels out."""
+    while count and steps[count - 1].code >= 0 and steps[count - 1].code // 3 == triangle_of(code):
+        count -= 1
+    if count and code >= 0 and steps[count - 1].code >= 0:
+        corners, last = triangles.corners, steps[count - 1].code
+        start, end = corners[code], corners[next_side(code)]
+        if start ^ end == corners[last] ^ corners[next_side(last)] and corners[last] in (start, end):
+            return count
+    steps[count].code = code
+    return count + 1
+
+
+@inlined
+def corner_at(triangles: Triangles, triangle: int, node: int) -> int:
+    """A triangle's corner at a node, or else its first."""
+    first = 3 * triangle
+    return first + (triangles.corners[first + 1] == node) + 2 * (triangles.corners[first + 2] == node)

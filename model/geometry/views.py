@@ -1,0 +1,169 @@
+"""What can be seen in a straight line from a place on the surface, found by unfolding triangles.
+
+A *view* is a wedge of sight from the origin of the plane through a *gate*, the side of a triangle.
+The node across that triangle either lies outside the wedge, or is seen and splits it in two.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from graphwalks.arrays import Array, Floats
+from graphwalks.compiled import inlined, routine
+from graphwalks.geometry.fans import Fans
+from graphwalks.geometry.triangles import Triangles, next_side, previous_side
+from graphwalks.geometry.vectors import Vector, at, inner, lay_out, norm, outer, unfold
+
+VIEW = np.dtype(
+    [
+        ("left", "c16"),  # the gate's ends in the plane
+        ("right", "c16"),
+        ("left_limit", "c16"),  # the nodes that bound the wedge
+        ("right_limit", "c16"),
+        ("left_route", "f8"),  # how far those are by way of the links made so far
+        ("right_route", "f8"),
+        ("length", "f8"),  # of the link to the node across the triangle, or inf for none
+        ("side", "i4"),  # the gate, as a side of the triangle that is entered
+        ("exit", "i4"),  # the gate, as a side of the triangle that is left
+        ("left_node", "i4"),
+        ("parent", "i4"),  # the view that this one continues, or -1
+    ],
+    align=True,
+)
+View = Any
+
+MAX_VIEWS = 4096
+"""The work spent on one place, however many slivers lie around it."""
+
+_EDGE_ON = 1e-10
+
+
+@inlined
+def apex_of(triangles: Triangles, view: View) -> int:
+    return triangles.corners[previous_side(view.side)]
+
+
+@inlined
+def right_node_of(triangles: Triangles, view: View) -> int:
+    return triangles.corners[view.side] ^ triangles.corners[next_side(view.side)] ^ view.left_node
+
+
+@inlined
+def unfold_beyond(positions: Floats, triangles: Triangles, view: View, point: Vector) -> complex:
+    left, right = at(positions, view.left_node), at(positions, right_node_of(triangles, view))
+    return unfold(left, right, point, view.left, view.right)
+
+
+@inlined
+def _enter(triangles: Triangles, views: Array, count: int) -> int:
+    """Turn `views[count]`, which leaves a triangle, into a view for each other triangle on that edge."""
+    draft = views[count]
+    # Seen edge-on, a gate has no far side, and rounding could let a line of sight through beside it.
+    if not outer(draft.right, draft.left) > _EDGE_ON * inner(draft.right, draft.left):
+        return count
+    first, side = count, triangles.mates[draft.exit]
+    while side != draft.exit and count < len(views) - 1:
+        if count > first:
+            views[count] = draft
+        views[count].side = side
+        count += 1
+        side = triangles.mates[side]
+    return count
+
+
+@routine
+def open_view(
+    positions: Floats, triangles: Triangles, origin: Vector, side: int, views: Array, count: int
+) -> int:
+    """Look through a side of the triangle in which `origin` lies. Returns the new number of views."""
+    view, left_node = views[count], triangles.corners[side]
+    right_node = triangles.corners[next_side(side)]
+    left, right = lay_out(origin, at(positions, left_node), at(positions, right_node))
+    view.left, view.right, view.left_limit, view.right_limit = left, right, left, right
+    view.left_route, view.right_route = norm(left), norm(right)
+    view.exit, view.left_node, view.parent = side, left_node, -1
+    return _enter(triangles, views, count)
+
+
+@inlined
+def continue_view(
+    triangles: Triangles,
+    views: Array,
+    count: int,
+    parent: int,
+    apex: complex,
+    leftward: bool,
+    limit: complex,
+    route: float,
+) -> int:
+    """Look on, to one side of a view's apex; `limit` bounds the new wedge on the side of the apex."""
+    old, new = views[parent], views[count]
+    starts_left = triangles.corners[old.side] == old.left_node
+    new.exit = previous_side(old.side) if starts_left == leftward else next_side(old.side)
+    new.parent = parent
+    if leftward:
+        new.left, new.left_limit, new.left_route = old.left, old.left_limit, old.left_route
+        new.right, new.right_limit, new.right_route = apex, limit, route
+        new.left_node = old.left_node
+    else:
+        new.left, new.left_limit, new.left_route = apex, limit, route
+        new.right, new.right_limit, new.right_route = old.right, old.right_limit, old.right_route
+        new.left_node = apex_of(triangles, old)
+    return _enter(triangles, views, count)
+
+
+@routine
+def open_views(
+    positions: Floats, triangles: Triangles, fans: Fans, end: int, origin: Vector, views: Array
+) -> int:
+    """Look all round from a node, or from a point of the triangle `~end`."""
+    count = 0
+    first, last = (fans.offsets[end], fans.offsets[end + 1]) if end >= 0 else (3 * ~end, 3 * ~end + 3)
+    for index in range(first, last):
+        side = next_side(fans.corners[index]) if end >= 0 else index
+        count = open_view(positions, triangles, origin, side, views, count)
+    return count
+
+
+NARROWEST = np.tan(np.radians(10.0))
+WORTHWHILE = 0.003
+
+
+@inlined
+def _is_wide(left: complex, right: complex) -> bool:
+    return outer(right, left) > NARROWEST * inner(right, left)
+
+
+@routine
+def look_around(
+    positions: Floats, triangles: Triangles, fans: Fans, end: int, origin: Vector, views: Array
+) -> int:
+    """Follow every view until it is narrow, and set its `length` if its apex is worth a link."""
+    count = open_views(positions, triangles, fans, end, origin, views)
+    index = 0
+    while index < count:
+        view = views[index]
+        view.length = np.inf
+        apex = unfold_beyond(positions, triangles, view, at(positions, apex_of(triangles, view)))
+        if outer(view.right_limit, apex) <= 0:
+            count = continue_view(
+                triangles, views, count, index, apex, True, view.right_limit, view.right_route
+            )
+        elif outer(apex, view.left_limit) <= 0:
+            count = continue_view(
+                triangles, views, count, index, apex, False, view.left_limit, view.left_route
+            )
+        else:
+            length = norm(apex)
+            route = min(
+                view.left_route + norm(apex - view.left_limit),
+                view.right_route + norm(apex - view.right_limit),
+            )
+            if route > length * (1 + WORTHWHILE):
+                view.length = route = length
+            if _is_wide(view.left_limit, apex):
+                count = continue_view(triangles, views, count, index, apex, True, apex, route)
+            if _is_wide(apex, view.right_limit):
+                count = continue_view(triangles, views, count, index, apex, False, apex, route)
+        index += 1
+    return count
