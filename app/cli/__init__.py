@@ -10,6 +10,7 @@ from graphwalks.app.cli.distances import distances
 from graphwalks.app.cli.neighborhood import neighborhood
 from graphwalks.app.cli.path import path
 from graphwalks.app.cli.sample import sample
+from graphwalks.app.cli.serve import serve
 from graphwalks.errors import GraphWalksError
 
 app = typer.Typer(
@@ -57,6 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 # One line per command, in the order that `--help` lists them.
+app.command()(serve)
 app.command()(path)
 app.command()(distances)
 app.command()(neighborhood)

@@ -1,0 +1,45 @@
+"""Puts the ASGI application together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from graphwalks.app import viewer
+from graphwalks.app.middleware import Gateway
+from graphwalks.app.openapi import complete_schema
+from graphwalks.app.routes import distances, meshes, neighborhoods, paths, status, uploads
+from graphwalks.app.service import Service
+
+
+async def _pass_to_gateway(request: Request, error: Exception) -> Response:
+    raise error
+
+
+def create_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        await service.close()
+
+    app = FastAPI(
+        title="GraphWalks",
+        summary="Geodesic paths, distances and neighbourhoods on meshes and point clouds.",
+        version=status.VERSION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _pass_to_gateway},
+        routes=[
+            route
+            for module in (paths, distances, neighborhoods, uploads, meshes, status)
+            for route in module.router.routes
+        ],
+    )
+    app.state.service = service
+    app.add_middleware(Gateway, settings=service.settings, metrics=service.metrics)
+    viewer.mount(app)
+    complete_schema(app, has_key=service.settings.api_key is not None)
+    return app

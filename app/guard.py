@@ -1,0 +1,45 @@
+"""Decides from its headers whether a request may come in."""
+
+import hmac
+import re
+from collections.abc import Mapping
+
+from graphwalks.app.problems import ForbiddenHostError, UnauthorizedError
+from graphwalks.app.settings import Settings
+
+# Health, and pages that hold no data: the viewer has to load before it can ask for the key.
+_OPEN_PATHS = ("/healthz", "/readyz", "/", "/docs", "/openapi.json")
+_OPEN_FOLDER = "/static/"
+_AUTHORITY = re.compile(r"(?:https?://)?(\[[0-9a-f:.]+\]|[\w.-]+)(?::\d*)?/?")
+
+
+def _host_name(authority: str) -> str | None:
+    found = _AUTHORITY.fullmatch(authority.strip().lower())
+    return found[1] if found else None
+
+
+class Guard:
+    def __init__(self, settings: Settings) -> None:
+        self._key = settings.api_key.get_secret_value().strip().encode() if settings.api_key else None
+        names = settings.allowed_hosts.split(",")
+        if settings.on_loopback:
+            names.append(settings.host)
+        self._hosts = {_host_name(name) for name in names} - {None}
+
+    def check(self, path: str, headers: Mapping[bytes, bytes]) -> None:
+        if self._key is None:
+            self._check_hosts(headers)
+        elif path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDER):
+            scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+            if scheme.lower() != b"bearer" or not key or not hmac.compare_digest(key.strip(), self._key):
+                raise UnauthorizedError("the key is missing or wrong; send `Authorization: Bearer <key>`")
+
+    def _check_hosts(self, headers: Mapping[bytes, bytes]) -> None:
+        """Without this, any web page could reach the service through its visitor's browser."""
+        for header in ("Host", "Origin"):
+            value = headers.get(header.lower().encode())
+            if value is not None and _host_name(text := value.decode("latin-1")) not in self._hosts:
+                raise ForbiddenHostError(
+                    f"the {header} {text[:100]!r} is not allowed; "
+                    "add its name to GRAPHWALKS_ALLOWED_HOSTS, or set GRAPHWALKS_API_KEY"
+                )

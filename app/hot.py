@@ -1,0 +1,60 @@
+"""The prepared shapes that this process keeps in memory."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+from graphwalks import Surface
+from graphwalks.app.schemas.answers import MeshRecord
+from graphwalks.results import Metric
+
+# What a shape takes beyond its arrays, so that very many tiny ones are bounded too.
+_OVERHEAD_BYTES = 32 << 10
+
+
+@dataclass
+class HotShape:
+    record: MeshRecord
+    surface: Surface
+    prepared: set[Metric] = field(default_factory=set)
+    nbytes: int = 0
+
+
+class HotShapes:
+    """Drops the shapes that were used longest ago. The last one used stays, however large it is."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._shapes: OrderedDict[str, HotShape] = OrderedDict()
+        self._lock = threading.Lock()
+        self.nbytes = 0
+
+    def get(self, mesh_id: str) -> HotShape | None:
+        with self._lock:
+            if mesh_id in self._shapes:
+                self._shapes.move_to_end(mesh_id)
+            return self._shapes.get(mesh_id)
+
+    def adopt(self, shape: HotShape) -> HotShape:
+        """Keep a shape, or return the one that is already kept under its id."""
+        with self._lock:
+            shape = self._shapes.setdefault(shape.record.id, shape)
+        self.weigh(shape)
+        return shape
+
+    def weigh(self, shape: HotShape, growth: int = 0) -> None:
+        """Note a shape's size, with what it is about to grow by, and drop others to make room."""
+        nbytes = shape.surface.nbytes + growth + _OVERHEAD_BYTES
+        with self._lock:
+            if self._shapes.get(shape.record.id) is not shape:
+                return
+            self._shapes.move_to_end(shape.record.id)
+            self.nbytes += nbytes - shape.nbytes
+            shape.nbytes = nbytes
+            while self.nbytes > self._max_bytes and len(self._shapes) > 1:
+                self.nbytes -= self._shapes.popitem(last=False)[1].nbytes
+
+    def drop(self, mesh_id: str) -> None:
+        with self._lock:
+            if shape := self._shapes.pop(mesh_id, None):
+                self.nbytes -= shape.nbytes

@@ -1,0 +1,1 @@
+"""The HTTP routes: thin layers over `Surface`, a module for each noun."""

@@ -1,0 +1,99 @@
+"""Runs the service under uvicorn: it listens at once, and is ready when its kernels are warm."""
+
+import gc
+import json
+import logging
+import socket
+import sys
+import threading
+
+import uvicorn
+
+from graphwalks import Surface
+from graphwalks.app.application import create_app
+from graphwalks.app.logs import configure_logs
+from graphwalks.app.problems import InvalidSettingsError, NotReadyError
+from graphwalks.app.service import Service
+from graphwalks.app.settings import Settings
+
+# Longer than nginx's and most load balancers', so that the proxy is the one to close an idle connection.
+_KEEP_ALIVE_SECONDS = 75
+# How long a small request waits for the GIL while a large one runs Python; the default is five times this.
+_SWITCH_SECONDS = 0.001
+
+log = logging.getLogger(__name__)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        raise InvalidSettingsError(
+            f"cannot listen: {error.strerror}; choose another --port or --host"
+        ) from None
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _load_sample(service: Service, url: str) -> None:
+    from graphwalks.training.shapes import sample_shape
+
+    shape, _ = service.catalog.add(Surface(*sample_shape(), engine=service.engine), "sample")
+    service.catalog.prepare(shape, shape.record.metrics[0])
+    source, target = shape.surface.samples(3)[1:].tolist()
+    body = json.dumps({"mesh_id": shape.record.id, "source": source, "target": target})
+    key = ' -H "Authorization: Bearer $GRAPHWALKS_API_KEY"' if service.settings.api_key else ""
+    print(
+        f"\nGraphWalks is ready, with a sample shape. Open {url} or paste:\n\n"
+        f"  curl {url}/paths{key} -H 'Content-Type: application/json' -d '{body}'\n",
+        flush=True,
+    )
+
+
+def run(settings: Settings) -> None:
+    if not (settings.on_loopback or settings.api_key or settings.allow_no_key):
+        raise InvalidSettingsError(
+            f"anyone who can reach {settings.host} could read and delete meshes; "
+            "set GRAPHWALKS_API_KEY, or pass --allow-no-key"
+        )
+    configure_logs(settings.log_level)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    with _listen(settings) as listener:
+        service, url = Service(settings), _url(listener)
+        config = uvicorn.Config(
+            create_app(service),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=settings.shutdown_seconds,
+        )
+        server = uvicorn.Server(config)
+
+        def warm_up() -> None:
+            try:
+                service.engine.warm_up()
+                # Collections then skip the compiler's objects, which are many and stay for good.
+                gc.collect()
+                gc.freeze()
+                if settings.sample:
+                    _load_sample(service, url)
+            except Exception:
+                log.exception("start-up failed")
+                server.should_exit = True
+            else:
+                service.warm = True
+                log.info("ready", extra={"fields": {"url": url, "device": service.engine.device}})
+
+        log.info("listening; the first start compiles the kernels", extra={"fields": {"url": url}})
+        threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
+        server.run([listener])
+    if not service.warm:
+        raise NotReadyError("the service stopped before it was ready; its log has the cause")

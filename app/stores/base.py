@@ -1,0 +1,62 @@
+"""What the service needs of a store."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+Pieces = Iterable[bytes | memoryview]
+"""A value, in pieces of at most `PIECE_BYTES`."""
+Stream = Generator[bytes, None, None]
+"""A stored value in pieces. One that is not there has none."""
+
+# Far below the 512 MiB that Redis allows, so that no single command holds up its other clients.
+PIECE_BYTES = 4 << 20
+LOCK_POLL_SECONDS = 0.05
+
+
+class Entry(NamedTuple):
+    record: bytes
+    progress: bytes | None
+
+
+class Store(Protocol):
+    """Holds, per mesh, a record and a definition for good, and tables for as long as there is room.
+
+    A value is visible whole or not at all. Every method blocks, is thread-safe, and may raise
+    `StoreUnavailableError`; one that writes may raise `StoreFullError`.
+    """
+
+    kind: str
+
+    def ping(self) -> None: ...
+
+    def close(self) -> None: ...
+
+    def add(self, mesh_id: str, record: bytes, definition: Pieces) -> bool:
+        """Store a mesh durably. If it is there already, change nothing and return False."""
+
+    def contains(self, mesh_id: str) -> bool: ...
+
+    def entry(self, mesh_id: str) -> Entry | None: ...
+
+    def ids(self, after: str, limit: int) -> tuple[list[str], int]:
+        """The first `limit` ids that sort after `after`, and the number of all meshes."""
+
+    def definition(self, mesh_id: str) -> Stream: ...
+
+    def delete(self, mesh_id: str) -> bool:
+        """Remove a mesh with its tables, and return whether it was there."""
+
+    def table(self, mesh_id: str, name: str) -> Stream: ...
+
+    def put_table(self, mesh_id: str, name: str, table: Pieces) -> None:
+        """Store or replace a table, unless its mesh is gone."""
+
+    def set_progress(self, mesh_id: str, progress: bytes | None, seconds: float = 0) -> None:
+        """Attach a note to a mesh for some time, or remove it."""
+
+    def lock(self, mesh_id: str, name: str, check: Callable[[], None]) -> AbstractContextManager[None]:
+        """Keep other processes from building this table, calling `check` while waiting for them.
+
+        The lock only saves work, so where it cannot be had at all the block runs without it.
+        """
