@@ -20,7 +20,7 @@ def _host_name(authority: str) -> str | None:
 
 class Guard:
     def __init__(self, settings: Settings) -> None:
-        self._key = settings.api_key.get_secret_value().strip().encode() if settings.api_key else None
+        self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None
         names = settings.allowed_hosts.split(",")
         if settings.on_loopback:
             names.append(settings.host)
@@ -31,7 +31,7 @@ class Guard:
             self._check_hosts(headers)
         elif path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDER):
             scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-            if scheme.lower() != b"bearer" or not key or not hmac.compare_digest(key.strip(), self._key):
+            if scheme.lower() != b"bearer" or not hmac.compare_digest(key.strip(), self._key):
                 raise UnauthorizedError("the key is missing or wrong; send `Authorization: Bearer <key>`")
 
     def _check_hosts(self, headers: Mapping[bytes, bytes]) -> None:

@@ -3,6 +3,7 @@
 import gc
 import json
 import logging
+import signal
 import socket
 import sys
 import threading
@@ -61,10 +62,11 @@ def run(settings: Settings) -> None:
             f"anyone who can reach {settings.host} could read and delete meshes; "
             "set GRAPHWALKS_API_KEY, or pass --allow-no-key"
         )
+    service = Service(settings)
     configure_logs(settings.log_level)
     sys.setswitchinterval(_SWITCH_SECONDS)
     with _listen(settings) as listener:
-        service, url = Service(settings), _url(listener)
+        url = _url(listener)
         config = uvicorn.Config(
             create_app(service),
             log_config=None,
@@ -92,6 +94,9 @@ def run(settings: Settings) -> None:
                 service.warm = True
                 log.info("ready", extra={"fields": {"url": url, "device": service.engine.device}})
 
+        # uvicorn raises the signal again once it has shut down, and a clean end would look like a crash.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, server.handle_exit)
         log.info("listening; the first start compiles the kernels", extra={"fields": {"url": url}})
         threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
         server.run([listener])

@@ -7,7 +7,7 @@ from typing import Literal
 
 import psutil
 from platformdirs import user_data_path
-from pydantic import BaseModel, ByteSize, Field, SecretStr
+from pydantic import BaseModel, ByteSize, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from graphwalks.results import MAX_BEAM_WIDTH
@@ -58,7 +58,7 @@ class Settings(BaseSettings, Limits):
 
     host: str = Field("127.0.0.1", min_length=1, description="Address to listen on.")
     port: int = Field(8000, ge=0, le=65535, description="Port to listen on; 0 picks a free one.")
-    api_key: SecretStr | None = Field(None, min_length=1, description="Bearer key that requests must carry.")
+    api_key: SecretStr | None = Field(None, description="Bearer key that requests must carry.")
     allow_no_key: bool = Field(False, description="Listen beyond loopback without a key.")
     allowed_hosts: str = Field(
         "localhost,127.0.0.1,[::1]",
@@ -78,6 +78,14 @@ class Settings(BaseSettings, Limits):
         "info", description="debug, info, warning or error."
     )
     sample: bool = Field(False, description="Load a generated shape and print a request to paste.")
+
+    @field_validator("api_key")
+    @classmethod
+    def _trim_key(cls, key: SecretStr | None) -> SecretStr | None:
+        """A key read from a file often ends in a line break, which no header can carry."""
+        if key is not None and not key.get_secret_value().strip():
+            raise ValueError("the key is blank")
+        return key and SecretStr(key.get_secret_value().strip())
 
     @property
     def on_loopback(self) -> bool:

@@ -12,7 +12,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -116,35 +116,57 @@ class RedisServer(Process):
         self.kill()
 
 
-class Server(Process):
-    """`graphwalks serve`. Keywords are its settings; it stores under `folder` unless given a `redis_url`."""
+@contextmanager
+def redis_cluster(folder):
+    """Three primaries that share the slots."""
+    with ExitStack() as stack:
+        options = {"cluster_enabled": "yes"}
+        buses = [free_port() for _ in range(3)]
+        nodes = [
+            stack.enter_context(RedisServer(folder / str(bus), cluster_port=bus, **options)) for bus in buses
+        ]
+        for node, first, last in zip(nodes, (0, 5461, 10922), (5460, 10921, 16383), strict=True):
+            node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", first, last)
+            for other, bus in zip(nodes, buses, strict=True):
+                node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", other.port, bus)
+        wait_for(lambda: all(node.client.cluster("info")["cluster_state"] == "ok" for node in nodes))
+        yield nodes
 
-    def __init__(self, folder, *, prefix=(), **settings):
-        settings = {"port": free_port(), "data_dir": Path(folder).absolute() / "data", **settings}
-        environment = {
-            name: value for name, value in os.environ.items() if not name.startswith("GRAPHWALKS_")
-        }
-        environment |= {f"GRAPHWALKS_{name.upper()}": str(value) for name, value in settings.items()}
-        command = [*prefix, sys.executable, "-c", "from graphwalks.app.cli import main; main()", "serve"]
-        super().__init__(folder, command, environment)
-        self.port = settings["port"]
-        self.url = f"http://127.0.0.1:{self.port}"
-        headers = {"Authorization": f"Bearer {settings['api_key']}"} if "api_key" in settings else {}
-        self.client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+
+class Endpoint:
+    """A service as its clients see it."""
+
+    def __init__(self, port, api_key=None, host="127.0.0.1"):
+        self.port = port
+        self.url = f"http://{host}:{port}"
+        headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        self.client = httpx.Client(base_url=self.url, headers=headers, timeout=600, trust_env=False)
 
     def is_up(self):
         with suppress(httpx.TransportError):
             return self.client.get("/readyz").status_code == 200
-
-    @property
-    def log(self):
-        return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
 
     def metric(self, name, **labels):
         """The sum of the samples of `/metrics` that have this name and these labels."""
         families = text_string_to_metric_families(self.client.get("/metrics").text)
         samples = [sample for family in families for sample in family.samples if sample.name == name]
         return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+class Server(Endpoint, Process):
+    """`graphwalks serve`. Keywords are its settings; it stores under `folder` unless given a `redis_url`."""
+
+    def __init__(self, folder, **settings):
+        settings = {"port": free_port(), "data_dir": Path(folder).absolute() / "data", **settings}
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("GRAPHWALKS_")}
+        environment |= {f"GRAPHWALKS_{name.upper()}": str(value) for name, value in settings.items()}
+        command = [sys.executable, "-c", "from graphwalks.app.cli import main; main()", "serve"]
+        Process.__init__(self, folder, command, environment)
+        Endpoint.__init__(self, settings["port"], settings.get("api_key"), settings.get("host", "127.0.0.1"))
+
+    @property
+    def log(self):
+        return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
 
     def __exit__(self, *error):
         self.client.close()
