@@ -26,7 +26,7 @@ _ROUTINE: dict[str, Any] = {
 _source_hashes: dict[str, str] = {}
 
 
-def _source_hash(name: str) -> str:
+def source_hash(name: str) -> str:
     """A hash of a module and of all that it imports from this package.
 
     numba looks at a kernel's own file alone, and would keep stale code when a callee elsewhere changes.
@@ -40,7 +40,7 @@ def _source_hash(name: str) -> str:
         }
         for origin in sorted(origins - {name}):
             if origin.startswith("graphwalks."):
-                digest.update(_source_hash(origin).encode())
+                digest.update(source_hash(origin).encode())
         _source_hashes[name] = digest.hexdigest()[:16]
     return _source_hashes[name]
 
@@ -51,7 +51,7 @@ def kernel(function: Function) -> Function:
     config: Any = numba.config
     users_folder = config.CACHE_DIR
     root = Path(users_folder or user_cache_path("graphwalks"))
-    config.CACHE_DIR = str(root / _source_hash(function.__module__))
+    config.CACHE_DIR = str(root / source_hash(function.__module__))
     with suppress(OSError):
         os.makedirs(config.CACHE_DIR, exist_ok=True)
     if os.access(config.CACHE_DIR, os.W_OK):

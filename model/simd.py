@@ -108,6 +108,11 @@ def pack(context: Any, builder: Any, signature: Any, scalars: Any) -> Any:
     return vector
 
 
+@_instruction(lambda first, second: VectorType(first.dtype, 2 * first.count))
+def join(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
+    return _shuffle(builder, first, second, range(signature.return_type.count))
+
+
 @_instruction(lambda vector: VectorType(types.float32, vector.count))
 def to_float(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
     return builder.sitofp(vector, context.get_value_type(signature.return_type))
@@ -164,19 +169,30 @@ minimum, maximum = _extreme("<"), _extreme(">")
 smallest, largest = _integer_reduction("smin"), _integer_reduction("smax")
 
 
+def _add_lanes(builder: Any, first: Any, second: Any, left: range, right: range) -> Any:
+    return builder.fadd(_shuffle(builder, first, second, left), _shuffle(builder, first, second, right))
+
+
+def _fold(builder: Any, vector: Any, lanes: int) -> Any:
+    while (count := vector.type.count) > lanes:
+        vector = _add_lanes(builder, vector, vector, range(count // 2), range(count // 2, count))
+    return vector
+
+
+@_instruction(lambda vector: vector.dtype)
+def total(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
+    return builder.extract_element(_fold(builder, vector, 1), _INDEX(0))
+
+
 @_instruction(lambda vectors: VectorType(vectors.dtype.dtype, len(vectors)))
 def totals(context: Any, builder: Any, signature: Any, vectors: Any) -> Any:
     """The sums of 2, 4, 8 or 16 float vectors as one vector, in far fewer shuffles than one by one."""
 
-    def add_lanes(first: Any, second: Any, left: range, right: range) -> Any:
-        return builder.fadd(_shuffle(builder, first, second, left), _shuffle(builder, first, second, right))
-
     def add_neighbors(first: Any, second: Any, count: int) -> Any:
-        return add_lanes(first, second, range(0, count, 2), range(1, count, 2))
+        return _add_lanes(builder, first, second, range(0, count, 2), range(1, count, 2))
 
-    parts = cgutils.unpack_tuple(builder, vectors)
-    while (count := parts[0].type.count) > _REGISTER_LANES:
-        parts = [add_lanes(part, part, range(count // 2), range(count // 2, count)) for part in parts]
+    parts = [_fold(builder, part, _REGISTER_LANES) for part in cgutils.unpack_tuple(builder, vectors)]
+    count = parts[0].type.count
     while len(parts) > 1:
         parts = [add_neighbors(*parts[at : at + 2], 2 * count) for at in range(0, len(parts), 2)]
     result = parts[0]

@@ -16,27 +16,6 @@ class Graph(NamedTuple):
     lengths: Floats
 
 
-NO_PORTS = Graph(np.zeros(1, np.uint32), np.empty(0, np.uint32), np.empty(0))
-"""Ports join points inside faces to a graph: a row of one-way links for each point.
-
-An *end* of a query is a node's number, or `~row` for a row of the ports.
-"""
-
-
-@inlined
-def port_count(ports: Graph, end: int) -> int:
-    return 1 if end >= 0 else np.int64(ports.offsets[~end + 1]) - np.int64(ports.offsets[~end])
-
-
-@inlined
-def port(ports: Graph, end: int, index: int) -> tuple[int, float]:
-    """One of the nodes through which an end is reached, and its distance from the end."""
-    if end >= 0:
-        return np.int64(end), 0.0
-    link = ports.offsets[~end] + index
-    return np.int64(ports.neighbors[link]), ports.lengths[link]
-
-
 def tails_of(graph: Graph) -> Ints:
     """The node that each link leaves."""
     return np.repeat(np.arange(len(graph.offsets) - 1, dtype=np.int32), np.diff(graph.offsets))

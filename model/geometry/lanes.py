@@ -3,17 +3,22 @@
 import numpy as np
 
 from graphwalks import simd
-from graphwalks.arrays import Array, Indices, Ints
+from graphwalks.arrays import Array, Floats, Indices, Ints, Longs
 from graphwalks.compiled import kernel
-from graphwalks.geometry.graph import Graph, port, port_count
+from graphwalks.geometry.graph import Graph
+from graphwalks.geometry.ports import Ports, port, port_count
 
 LANES = 32
+ORDERS = 4
+"""Outward orders worth their own sweeps: four need about half the passes of one, eight little fewer."""
+_TILE = 64
+"""Targets whose rows stay in the cache while every lane reads them."""
 
 
 @kernel
 def relax_lanes(
-    graph: Graph, ports: Graph, sources: Ints, orders: Indices, scale: float, far: float, table: Array
-) -> int:
+    graph: Graph, ports: Ports, sources: Ints, orders: Indices, scale: float, far: float, table: Array
+) -> None:
     """Fill `table` [nodes, LANES] with distances times `scale`: source `i` goes to lane `i % LANES`.
 
     An integer table rounds each link down. `far` stands for unreached. The nodes are visited along and
@@ -29,7 +34,7 @@ def relax_lanes(
             for link in range(graph.offsets[node], graph.offsets[node + 1]):
                 stale[graph.neighbors[link]] = True
 
-    passes, changed, work = 0, True, 0
+    passes, changed = 0, True
     while changed:
         order, changed = orders[passes // 2 % len(orders)], False
         for step in range(len(order)):
@@ -37,7 +42,6 @@ def relax_lanes(
             if not stale[node]:
                 continue
             stale[node] = False
-            work += 1
             known = best = simd.load(table, node, LANES)
             for link in range(graph.offsets[node], graph.offsets[node + 1]):
                 length = min(graph.lengths[link] * scale, far)
@@ -48,4 +52,16 @@ def relax_lanes(
                 for link in range(graph.offsets[node], graph.offsets[node + 1]):
                     stale[graph.neighbors[link]] = True
         passes += 1
-    return work, passes
+
+
+@kernel
+def read_lanes(table: Floats, ports: Ports, targets: Ints, rows: Longs, matrix: Floats) -> None:
+    """Write each lane's distances to `targets` into its row of `matrix`."""
+    for first in range(0, len(targets), _TILE):
+        for lane, row in enumerate(rows):
+            for column in range(first, min(first + _TILE, len(targets))):
+                best = np.inf
+                for index in range(port_count(ports, targets[column])):
+                    node, length = port(ports, targets[column], index)
+                    best = min(best, table[node, lane] + length)
+                matrix[row, column] = best

@@ -1,5 +1,7 @@
 """Working memory that queries reuse, so that one costs what it touches and not the size of the shape."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ class Scratch(NamedTuple):
     marks: NDArray[np.uint8]
     origins: Ints
     """What a node was reached from."""
+    far_origins: Ints
     estimates: Ints
     slots: Ints
     heap: Longs
@@ -34,14 +37,36 @@ def new_scratch(node_count: int) -> Scratch:
         far_distances=np.full(size, np.inf),
         marks=np.zeros(size, np.uint8),
         origins=np.empty(size, np.int32),
+        far_origins=np.empty(size, np.int32),
         estimates=np.empty(size, np.int32),
         slots=np.empty(size, np.int32),
         heap=np.empty(size, np.int64),
         touched=np.empty(size, np.uint32),
         waiting=np.empty(size, np.uint32),
         ready=np.empty(size, np.uint32),
-        route=np.empty(size, np.int32),
+        route=np.empty(2 * size, np.int32),
     )
+
+
+class ScratchPool:
+    """As many scratches as threads have ever worked on one shape at once."""
+
+    def __init__(self, node_count: int) -> None:
+        self._node_count = node_count
+        self._idle: list[Scratch] = []
+
+    @contextmanager
+    def borrow(self) -> Iterator[Scratch]:
+        try:
+            scratch = self._idle.pop()
+        except IndexError:
+            scratch = new_scratch(self._node_count)
+        yield scratch
+        self._idle.append(scratch)  # not after an error, which may have left it dirty
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for scratch in tuple(self._idle) for array in scratch)
 
 
 @inlined

@@ -8,14 +8,15 @@ import numpy as np
 
 from graphwalks.arrays import Floats, Indices, Ints, Longs
 from graphwalks.compiled import grown, inlined, kernel, routine
-from graphwalks.geometry.graph import Graph, port, port_count
+from graphwalks.geometry.graph import Graph
+from graphwalks.geometry.ports import Ports, port, port_count
 from graphwalks.geometry.scratch import Scratch, forget
 
 _WAITING, _LOGGED = 1, 2
 
 
 @inlined
-def _seed(ports: Graph, sources: Ints, radius: float, scratch: Scratch) -> int:
+def _seed(ports: Ports, sources: Ints, radius: float, scratch: Scratch) -> int:
     waiting = 0
     for source in sources:
         for index in range(port_count(ports, source)):
@@ -44,7 +45,7 @@ def _relax(graph: Graph, node: int, radius: float, scratch: Scratch, waiting: in
 
 
 @inlined
-def _distance_to(ports: Graph, end: int, scratch: Scratch) -> tuple[float, int]:
+def _distance_to(ports: Ports, end: int, scratch: Scratch) -> tuple[float, int]:
     """An end's distance so far, and the node that gives it."""
     best, through = np.inf, -1
     for index in range(port_count(ports, end)):
@@ -64,7 +65,7 @@ def _count_within(scratch: Scratch, touched: int, distance: float) -> int:
 
 @routine
 def sweep(
-    graph: Graph, ports: Graph, sources: Ints, targets: Ints, radius: float, count: int, scratch: Scratch
+    graph: Graph, ports: Ports, sources: Ints, targets: Ints, radius: float, count: int, scratch: Scratch
 ) -> int:
     """Fill `scratch.distances`, and list the nodes reached in `scratch.touched`, roughly nearest first.
 
@@ -114,7 +115,7 @@ def sweep(
 
 
 @routine
-def _trace_origins(graph: Graph, ports: Graph, sources: Ints, touched: int, scratch: Scratch) -> None:
+def _trace_origins(graph: Graph, ports: Ports, sources: Ints, touched: int, scratch: Scratch) -> None:
     """Set `origins` to the first source that is nearest, by following tight links out of each in turn."""
     distances, origins, stack = scratch.distances, scratch.origins, scratch.ready
     for index in range(touched):
@@ -138,9 +139,10 @@ def _trace_origins(graph: Graph, ports: Graph, sources: Ints, touched: int, scra
 
 @kernel
 def distances_to(
-    graph: Graph, ports: Graph, sources: Ints, targets: Ints, with_origins: bool, scratch: Scratch
-) -> tuple[Floats, Ints]:
-    """Each target's distance to the nearest source and, if asked, that source's position (or -1)."""
+    graph: Graph, ports: Ports, sources: Ints, targets: Ints, with_origins: bool, scratch: Scratch
+) -> tuple[Floats, Ints, int]:
+    """Each target's distance to the nearest source, that source's position (if asked; -1 for none), and how
+    many nodes the sweep reached."""
     node_count = len(graph.offsets) - 1
     awaited = targets if len(targets) < node_count else targets[:0]
     touched = sweep(graph, ports, sources, awaited, np.inf, node_count + 1, scratch)
@@ -153,11 +155,11 @@ def distances_to(
         if with_origins:
             origins[index] = scratch.origins[through] if through >= 0 else -1
     forget(scratch, touched)
-    return distances, origins
+    return distances, origins, touched
 
 
 @kernel
-def outward_order(graph: Graph, ports: Graph, sources: Ints, scratch: Scratch) -> tuple[Indices, float]:
+def outward_order(graph: Graph, ports: Ports, sources: Ints, scratch: Scratch) -> tuple[Indices, float]:
     """The nodes that the sources reach, roughly nearest first, and the distance of the furthest."""
     touched = sweep(graph, ports, sources, sources[:0], np.inf, len(graph.offsets), scratch)
     furthest = 0.0
@@ -169,7 +171,7 @@ def outward_order(graph: Graph, ports: Graph, sources: Ints, scratch: Scratch) -
 
 @kernel
 def balls(
-    graph: Graph, ports: Graph, sources: Ints, radius: float, count: int, room: int, scratch: Scratch
+    graph: Graph, ports: Ports, sources: Ints, radius: float, count: int, room: int, scratch: Scratch
 ) -> tuple[Longs, Ints, Floats]:
     """Around each source in turn, the nodes within `radius`, nearest first and at most `count` of them.
 

@@ -1,0 +1,37 @@
+"""Batches of routes through a graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphwalks.arrays import Floats, Ints, Longs, offsets_of, spans
+from graphwalks.compiled import inlined
+
+
+class Routes(NamedTuple):
+    """Route `i` is `nodes[offsets[i] : offsets[i + 1]]`. One that was not found is empty and `inf` long."""
+
+    offsets: Longs
+    nodes: Ints
+    lengths: Floats
+
+
+def no_routes(count: int) -> Routes:
+    return Routes(np.zeros(count + 1, np.int64), np.empty(0, np.int32), np.full(count, np.inf))
+
+
+def routes_at(routes: Routes, rows: Longs) -> Routes:
+    sizes = routes.offsets[rows + 1] - routes.offsets[rows]
+    return Routes(offsets_of(sizes), routes.nodes[spans(routes.offsets[rows], sizes)], routes.lengths[rows])
+
+
+@inlined
+def trace_back(origins: Ints, node: int, route: Ints) -> int:
+    """Write the nodes that led to `node` into `route`, first to last, and return their number."""
+    size = 0
+    while node >= 0:
+        route[size], node = node, origins[node]
+        size += 1
+    for index in range(size // 2):
+        route[index], route[size - 1 - index] = route[size - 1 - index], route[index]
+    return size

@@ -1,0 +1,149 @@
+"""A* on the anchors' bound: it finds shortest routes, and proves or replaces proposed ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphwalks.arrays import Flags, Floats, Ints
+from graphwalks.compiled import grown, kernel, routine
+from graphwalks.geometry.anchors import Anchors, goal_of, lower_units, row_of
+from graphwalks.geometry.graph import Graph
+from graphwalks.geometry.heap import entry_for, node_in, priority_in, remove_top, rise
+from graphwalks.geometry.ports import Ports, port, port_count
+from graphwalks.geometry.routes import Routes, trace_back
+from graphwalks.geometry.scratch import Scratch, forget
+from graphwalks.geometry.space import Space, bound_between, connected
+
+_ROUNDING = 1e-12
+"""A route must be this much shorter to count as another: the same links may add up in another order."""
+
+
+class Effort(NamedTuple):
+    tolerance: float
+    rings: int
+    """How far the corridor reaches from a route, in links."""
+    fills_gaps: bool
+    """Whether to search where no route was proposed."""
+
+
+@routine
+def _search(
+    graph: Graph, anchors: Anchors, ports: Ports, ends: Ints, cutoff: float, fenced: bool, scratch: Scratch
+) -> tuple[float, int]:
+    """The length of the shortest route, if that is below `cutoff`, and its size in `scratch.route`.
+
+    Otherwise the size is 0, and the length is a lower bound of at least `cutoff`. A `fenced` search stays
+    on marked nodes. Of equal routes the same one comes back with any anchors, or none.
+    """
+    distances, origins, heap, slots = scratch.distances, scratch.origins, scratch.heap, scratch.slots
+    source, target = ends[0], ends[1]
+    goal = goal_of(anchors, ports, target)
+    for index in range(port_count(ports, target)):
+        node, length = port(ports, target, index)
+        scratch.far_distances[node] = length
+    size, touched, last, beyond = 0, 0, -1, np.inf
+    for index in range(port_count(ports, source)):
+        node, length = port(ports, source, index)
+        distances[node], origins[node], scratch.touched[touched] = length, -1, node
+        scratch.estimates[node] = lower_units(row_of(anchors, node), goal)
+        rise(heap, slots, size, entry_for(length + scratch.estimates[node] * anchors.unit, node))
+        size, touched = size + 1, touched + 1
+
+    while size and priority_in(heap[0]) <= cutoff:
+        node = node_in(heap[0])
+        remove_top(heap, slots, size)
+        size -= 1
+        here = distances[node]
+        if scratch.far_distances[node] < np.inf:
+            total = here + scratch.far_distances[node]
+            beyond = min(beyond, total)
+            if total < cutoff or (total == cutoff and np.int64(node) < last):
+                cutoff, last = total, np.int64(node)
+        for link in range(graph.offsets[node], graph.offsets[node + 1]):
+            neighbor = graph.neighbors[link]
+            offer, known = here + graph.lengths[link], distances[neighbor]
+            if offer > known or (fenced and not scratch.marks[neighbor]):
+                continue
+            if offer == known:
+                if here < offer and np.int64(node) < origins[neighbor]:
+                    origins[neighbor] = node
+                continue
+            if known == np.inf:
+                scratch.estimates[neighbor], slots[neighbor] = (
+                    lower_units(row_of(anchors, neighbor), goal),
+                    -1,
+                )
+                scratch.touched[np.uint64(touched)] = neighbor
+                touched += 1
+            distances[neighbor], origins[neighbor] = offer, node
+            priority, slot = offer + scratch.estimates[neighbor] * anchors.unit, np.int64(slots[neighbor])
+            if slot < 0:
+                if priority > cutoff * (1 + _ROUNDING):
+                    beyond = min(beyond, priority)
+                    continue
+                slot, size = size, size + 1
+            rise(heap, slots, slot, entry_for(priority, neighbor))
+
+    if size:
+        beyond = min(beyond, priority_in(heap[0]))
+    forget(scratch, touched)
+    for index in range(port_count(ports, target)):
+        scratch.far_distances[port(ports, target, index)[0]] = np.inf
+    return (cutoff, trace_back(origins, last, scratch.route)) if last >= 0 else (beyond, 0)
+
+
+@routine
+def _mark_corridor(graph: Graph, route: Ints, rings: int, scratch: Scratch) -> int:
+    """Mark the nodes within `rings` links of a route, list them in `scratch.ready` and count them."""
+    count, start = 0, 0
+    for node in route:
+        scratch.ready[count] = node
+        count += not scratch.marks[node]
+        scratch.marks[node] = 1
+    for _ in range(rings):
+        ring, start = scratch.ready[start:count], count
+        for node in ring:
+            for link in range(graph.offsets[node], graph.offsets[node + 1]):
+                scratch.ready[np.uint64(count)] = neighbor = graph.neighbors[link]
+                count += not scratch.marks[neighbor]
+                scratch.marks[neighbor] = 1
+    return count
+
+
+@kernel
+def finish_routes(
+    space: Space, ports: Ports, pairs: Ints, proposed: Routes, effort: Effort, scratch: Scratch
+) -> tuple[Routes, Floats, Flags]:
+    """The final routes, their proven relative excess (NaN for none), and which ones a search replaced.
+
+    A proposal that the anchors do not prove is shortened in its corridor. If that is not enough, a search
+    looks for a route shorter by the tolerance; finding none is the proof.
+    """
+    graph, anchors, slack = space.graph, space.anchors, 1 + max(effort.tolerance, _ROUNDING)
+    offsets, nodes = np.zeros(len(pairs) + 1, np.int64), np.empty(len(proposed.nodes), np.int32)
+    lengths, excess = proposed.lengths.copy(), np.full(len(pairs), np.nan)
+    searched = np.zeros(len(pairs), np.bool_)
+    for row, ends in enumerate(pairs):
+        route, length = proposed.nodes[proposed.offsets[row] : proposed.offsets[row + 1]], lengths[row]
+        if not len(route):
+            searched[row] = effort.fills_gaps
+        if len(route) or (effort.fills_gaps and connected(space, ports, ends)):
+            bound = bound_between(space, ports, ends)
+            if effort.rings and len(route) and length > bound * slack:
+                marked = _mark_corridor(graph, route, effort.rings, scratch)
+                shorter, size = _search(graph, anchors, ports, ends, length, np.bool_(True), scratch)
+                for index in range(marked):
+                    scratch.marks[scratch.ready[index]] = 0
+                if size:
+                    length, route = shorter, scratch.route[:size]
+            if length > bound * slack:
+                bound, size = _search(graph, anchors, ports, ends, length / slack, np.bool_(False), scratch)
+                if size:
+                    length, route, searched[row] = bound, scratch.route[:size], True
+            lengths[row] = length
+            excess[row] = min(length / bound - 1, effort.tolerance) if length > bound else 0.0
+        offsets[row + 1] = offsets[row] + len(route)
+        nodes = grown(nodes, offsets[row + 1])
+        for index, node in enumerate(route):
+            nodes[offsets[row] + index] = node
+    return Routes(offsets, nodes[: offsets[-1]], lengths), excess, searched

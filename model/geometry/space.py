@@ -1,0 +1,42 @@
+"""A metric as kernels see it: a graph in space, with its anchors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphwalks.arrays import Floats, Ints
+from graphwalks.compiled import inlined, routine
+from graphwalks.geometry.anchors import Anchors, goal_of, lower_bound
+from graphwalks.geometry.graph import Graph
+from graphwalks.geometry.ports import Ports, place, port, port_count
+from graphwalks.geometry.vectors import Vector, dot, minus
+
+
+class Space(NamedTuple):
+    graph: Graph
+    anchors: Anchors
+    components: Ints
+    positions: Floats
+    stretch: float
+    """No route is shorter than this times the straight line: 1, or the least cost."""
+
+
+@inlined
+def norm(vector: Vector) -> float:
+    return np.sqrt(dot(vector, vector))
+
+
+@inlined
+def connected(space: Space, ports: Ports, ends: Ints) -> bool:
+    return space.components[port(ports, ends[0], 0)[0]] == space.components[port(ports, ends[1], 0)[0]]
+
+
+@routine
+def bound_between(space: Space, ports: Ports, ends: Ints) -> float:
+    """A lower bound on every route between two connected ends."""
+    goal, bound = goal_of(space.anchors, ports, ends[1]), np.inf
+    for index in range(port_count(ports, ends[0])):
+        node, length = port(ports, ends[0], index)
+        bound = min(bound, length + lower_bound(space.anchors, node, goal))
+    straight = norm(minus(place(space.positions, ports, ends[0]), place(space.positions, ports, ends[1])))
+    return max(bound, straight * space.stretch)
