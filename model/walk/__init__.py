@@ -1,0 +1,1 @@
+"""Beam search under the network: in torch (the reference), on the CPU and on the GPU."""

@@ -1,0 +1,1 @@
+"""The network and its beam search as numba kernels. Tests hold each to the torch reference."""
