@@ -7,10 +7,12 @@ from typing import Annotated, NoReturn
 import typer
 
 from graphwalks.app.cli.distances import distances
+from graphwalks.app.cli.evaluate import evaluate
 from graphwalks.app.cli.neighborhood import neighborhood
 from graphwalks.app.cli.path import path
 from graphwalks.app.cli.sample import sample
 from graphwalks.app.cli.serve import serve
+from graphwalks.app.cli.train import train
 from graphwalks.errors import GraphWalksError
 
 app = typer.Typer(
@@ -63,3 +65,5 @@ app.command()(path)
 app.command()(distances)
 app.command()(neighborhood)
 app.command()(sample)
+app.command()(train)
+app.command()(evaluate)

@@ -1,0 +1,132 @@
+"""The shapes that a run learns from and is judged on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphwalks.arrays import Arrays, Floats, Longs
+from graphwalks.engine import Engine
+from graphwalks.errors import InvalidInputError
+from graphwalks.formats import read_file
+from graphwalks.network.embedding import vertex_features
+from graphwalks.results import Metric
+from graphwalks.surface import Surface
+from graphwalks.training.evaluation import connected_pairs
+from graphwalks.training.recipe import Recipe
+from graphwalks.training.shapes import Mesh, generated_shape, remodelled
+from graphwalks.training.supervision import Lessons, lessons_of
+from graphwalks.walk.terrain import LinkedNodes
+
+_HOLD_OUT_EVERY = 6
+_CLOUD_EVERY = 6
+_MOST_REMODELLED_VERTICES = 36_000
+_EXAM_PAIRS = 200
+
+
+class Subject(NamedTuple):
+    """One training shape: the embedding's inputs, and its rows among all nodes and all lessons."""
+
+    features: Tensor
+    links: Tensor
+    nodes: slice
+    lessons: slice
+
+
+class Exam:
+    """A held-out shape, with pairs and their true distances in each metric."""
+
+    def __init__(self, mesh: Mesh, engine: Engine, random: np.random.Generator) -> None:
+        self._mesh = mesh
+        self._tables: dict[str, Arrays] = {}
+        surface = Surface(*mesh, engine=engine, cache=self._cache)
+        self._pairs: Longs = connected_pairs(surface, _EXAM_PAIRS, random)
+        self._truths: dict[Metric, Floats] = {
+            metric: surface.pair_distances(self._pairs, metric=metric, method="search")
+            for metric in surface.summary.metrics
+        }
+
+    def _cache(self, name: str, build: Callable[[], Arrays]) -> Arrays:
+        if name.startswith("embedding"):
+            return build()
+        if name not in self._tables:
+            self._tables[name] = build()
+        return self._tables[name]
+
+    def error(self, engine: Engine) -> float:
+        """The walks' mean relative error. One that is lost counts as wholly wrong."""
+        surface = Surface(*self._mesh, engine=engine, cache=self._cache)
+        errors = [
+            np.abs(surface.pair_distances(self._pairs, metric=metric, method="walk") / truth - 1).clip(max=1)
+            for metric, truth in self._truths.items()
+        ]
+        return float(np.mean(errors))
+
+
+def _normalised(mesh: Mesh) -> Mesh:
+    """Only the paper's literal features depend on this."""
+    vertices = mesh.vertices - mesh.vertices.mean(axis=0)
+    return Mesh(vertices / (np.ptp(vertices, axis=0).max() or 1), mesh.faces)
+
+
+def _with_clouds(meshes: Sequence[Mesh]) -> Iterator[Mesh]:
+    for index, mesh in enumerate(meshes):
+        yield _normalised(mesh)
+        if index % _CLOUD_EVERY == 1 and len(mesh.faces):
+            yield _normalised(Mesh(mesh.vertices, mesh.faces[:0]))
+
+
+class Curriculum:
+    def __init__(
+        self, recipe: Recipe, files: Sequence[Path], engine: Engine, progress: Callable[[int, int], object]
+    ) -> None:
+        random = np.random.default_rng(recipe.seed)
+        given = [Mesh(*read_file(file)) for file in files]
+        held_out = given[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY]
+        del given[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY]
+        given += [
+            remodelled(random, mesh, _MOST_REMODELLED_VERTICES)
+            for mesh in given
+            if len(mesh.faces) and len(mesh.vertices) <= _MOST_REMODELLED_VERTICES
+        ]
+        held_out += [generated_shape(random) for _ in range(recipe.held_out_shapes)]
+        meshes = list(_with_clouds(given + [generated_shape(random) for _ in range(recipe.generated_shapes)]))
+        self.exams = [Exam(mesh, engine, random) for mesh in _with_clouds(held_out)]
+        self.subjects: list[Subject] = []
+        self.node_count, lesson_count, parts = 0, 0, []
+        for index, mesh in enumerate(meshes):
+            progress(index, len(meshes))
+            surface = Surface(*mesh, engine=engine)
+            nodes = LinkedNodes(
+                surface.tables.edge_graph, surface.tables.shape.positions, torch.device("cpu")
+            )
+            if not len(nodes.neighbors):
+                continue
+            for metric in surface.summary.metrics:
+                part = lessons_of(
+                    surface.tables_of(metric),
+                    engine.weights.architecture,
+                    random,
+                    recipe.targets,
+                    recipe.stretches,
+                )
+                parts.append(
+                    part._replace(
+                        nodes=part.nodes + self.node_count, following=part.following + self.node_count
+                    )
+                )
+            rows = slice(lesson_count, lesson_count := len(parts) * recipe.targets * recipe.stretches)
+            own_nodes = slice(self.node_count, self.node_count + len(nodes.positions))
+            features = vertex_features(
+                nodes.positions, nodes.links, nodes.lengths, engine.weights.architecture
+            )
+            self.subjects.append(Subject(features, nodes.links, own_nodes, rows))
+            self.node_count = own_nodes.stop
+        if not parts:
+            raise InvalidInputError(
+                "There is nothing to train on. Give a folder of meshes, or generate some."
+            )
+        self.lessons = Lessons(*map(torch.cat, zip(*parts, strict=True)))

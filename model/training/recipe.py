@@ -1,0 +1,35 @@
+"""The trainer's options. The defaults make the shipped weights."""
+
+from dataclasses import dataclass
+
+from graphwalks.errors import InvalidInputError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int = 0
+    epochs: int = 24
+    generated_shapes: int = 48
+    held_out_shapes: int = 6
+    """Generated ones; every sixth given mesh is held out too."""
+    targets: int = 64
+    """Per shape and metric."""
+    stretches: int = 48
+    """Per target."""
+    batch_size: int = 256
+    learning_rate: float = 0.004
+    softness: float = 0.3
+    classification_weight: float = 1.0
+    geodesic_weight: float = 0.05
+    regret_weight: float = 2.0
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "held_out_shapes", "targets", "stretches", "batch_size", "learning_rate"):
+            if not 0 < getattr(self, name) < float("inf"):
+                raise InvalidInputError(f"`{name}` must be above 0.")
+        weights = ("classification_weight", "geodesic_weight", "regret_weight")
+        for name in ("seed", "generated_shapes", "softness", *weights):
+            if not 0 <= getattr(self, name) < float("inf"):
+                raise InvalidInputError(f"`{name}` must be 0 or more.")
+        if not any(getattr(self, name) for name in weights):
+            raise InvalidInputError("At least one loss needs a weight above 0.")

@@ -1,0 +1,183 @@
+"""Training with teacher forcing, resumable after every epoch."""
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+import xxhash
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from graphwalks.engine import Engine
+from graphwalks.errors import DeviceUnavailableError, InvalidInputError
+from graphwalks.network.architecture import WIDTH, Architecture
+from graphwalks.network.losses import classification_loss, geodesic_loss, regret_loss, step_probabilities
+from graphwalks.network.model import Network
+from graphwalks.network.weights import write_atomically
+from graphwalks.training.curriculum import Curriculum
+from graphwalks.training.recipe import Recipe
+from graphwalks.training.supervision import Lessons
+
+_CHECKPOINT_FORMAT = 1
+_WARM_UP_SHARE = 0.02
+
+
+class Epoch(NamedTuple):
+    number: int
+    loss: float
+    held_out_error: float
+    is_best: bool
+
+
+def lesson_loss(network: Network, embedding: Tensor, lessons: Lessons, recipe: Recipe) -> Tensor:
+    """The descriptor follows the true path, whatever the selector would choose."""
+    visited = embedding[lessons.nodes]
+    descriptors = [visited[:, 0]]
+    for step in range(visited.shape[1]):
+        descriptors.append(network.describe(descriptors[-1], visited[:, step]))
+    logits = network.selector(
+        lessons.features.float(),
+        embedding[lessons.following],
+        lessons.situation.float(),
+        torch.stack(descriptors[1:], 1),
+    )
+    probabilities, regrets = step_probabilities(logits, lessons.listed), lessons.regrets.float()
+    return (
+        recipe.classification_weight * classification_loss(logits, regrets, lessons.listed, recipe.softness)
+        + recipe.geodesic_weight * geodesic_loss(probabilities, lessons.offsets.float())
+        + recipe.regret_weight * regret_loss(probabilities, regrets)
+    )
+
+
+def _device(name: str) -> torch.device:
+    if name not in ("auto", "cpu", "cuda"):
+        raise InvalidInputError(f"The device must be auto, cpu or cuda, not {name!r}.")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise DeviceUnavailableError("No CUDA device was found. Use the device `auto` or `cpu`.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+class Trainer:
+    """Writes the best weights so far to `output`, and all that it needs to resume beside them."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        recipe: Recipe,
+        files: Sequence[Path],
+        output: Path,
+        device: str = "auto",
+    ) -> None:
+        self.recipe, self.files, self.output, self.device = recipe, files, output, _device(device)
+        self.checkpoint = output.with_name(f"{output.name}.checkpoint")
+        torch.manual_seed(recipe.seed)
+        self.network = Network(architecture).to(self.device)
+        self.optimizer = torch.optim.Adam(self.network.parameters(), recipe.learning_rate, fused=True)
+        self.epochs_done, self.best_error = 0, math.inf
+        hashes = [xxhash.xxh3_64_hexdigest(file.read_bytes()) for file in files]
+        self._run = {
+            "format": _CHECKPOINT_FORMAT,
+            "options": asdict(architecture) | asdict(recipe),
+            "files": hashes,
+        }
+
+    def _save(self) -> None:
+        tensors = {f"network/{name}": tensor for name, tensor in self.network.state_dict().items()}
+        for index, state in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
+        header = {"run": self._run, "epochs_done": self.epochs_done, "best_error": self.best_error}
+        write_atomically(self.checkpoint, save(tensors, {"graphwalks": json.dumps(header)}))
+
+    def resume(self) -> None:
+        groups: dict[str, dict[str, Tensor]] = {}
+        try:
+            with safe_open(self.checkpoint, "pt") as file:
+                header = json.loads((file.metadata() or {})["graphwalks"])
+                for key in file.keys():  # noqa: SIM118
+                    group, name = key.split("/")
+                    groups.setdefault(group, {})[name] = file.get_tensor(key)
+        except (OSError, SafetensorError, KeyError, ValueError):
+            raise InvalidInputError(f"There is no checkpoint to resume at {self.checkpoint}.") from None
+        if header.get("run") != self._run:
+            raise InvalidInputError(
+                f"{self.checkpoint} is of a run with other options or files. Repeat those."
+            )
+        self.network.load_state_dict(groups.pop("network"))
+        states = {int(index): state for index, state in groups.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": states})
+        self.epochs_done, self.best_error = header["epochs_done"], header["best_error"]
+
+    def _step(self, embedding: Tensor, lessons: Lessons, done: float) -> Tensor:
+        rate = min(done / _WARM_UP_SHARE + 0.01, (1 + math.cos(math.pi * done)) / 2)
+        self.optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * rate
+        loss = lesson_loss(self.network, embedding, lessons, self.recipe)
+        self.optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        self.optimizer.step()
+        return loss.detach()
+
+    def _epoch(
+        self, curriculum: Curriculum, lessons: Lessons, progress: Callable[[int, int], object]
+    ) -> float:
+        """Embedding a shape costs as much as many batches. So each shape passes through the whole network
+        once an epoch, and in between, batches from all shapes use their latest embeddings as constants."""
+        recipe, subjects, device = self.recipe, curriculum.subjects, self.device
+        random = torch.Generator().manual_seed(recipe.seed * recipe.epochs + self.epochs_done)
+        embeddings = torch.empty(curriculum.node_count, WIDTH, device=device)
+        with torch.no_grad():
+            for subject in subjects:
+                embeddings[subject.nodes] = self.network.embed(
+                    subject.features.to(device), subject.links.to(device)
+                )
+        shares = torch.randperm(len(lessons.nodes), generator=random).to(device).tensor_split(len(subjects))
+        losses = []
+        for turn, index in enumerate(torch.randperm(len(subjects), generator=random).tolist()):
+            progress(self.epochs_done * len(subjects) + turn, recipe.epochs * len(subjects))
+            subject, done = subjects[index], (self.epochs_done + turn / len(subjects)) / recipe.epochs
+            embedding = self.network.embed(subject.features.to(device), subject.links.to(device))
+            rows = torch.randint(
+                subject.lessons.start, subject.lessons.stop, (4 * recipe.batch_size,), generator=random
+            )
+            own = lessons.at(rows.to(device))
+            first = subject.nodes.start
+            self._step(
+                embedding, own._replace(nodes=own.nodes - first, following=own.following - first), done
+            )
+            embeddings[subject.nodes] = embedding.detach()
+            losses += [
+                self._step(embeddings, lessons.at(rows), done)
+                for rows in shares[turn].split(recipe.batch_size)
+            ]
+        return float(torch.stack(losses).mean())
+
+    def _engine(self) -> Engine:
+        return Engine("cpu", weights=self.network.to_weights())
+
+    def run(self, progress: Callable[[str, int, int], object], report: Callable[[Epoch], object]) -> None:
+        if self.epochs_done == self.recipe.epochs:
+            return
+        # Sums on one thread add up in one order, so a run repeats exactly; the tensors are small anyway.
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            curriculum = Curriculum(self.recipe, self.files, self._engine(), partial(progress, "Labelling"))
+            lessons = Lessons(*(part.to(self.device) for part in curriculum.lessons))
+            while self.epochs_done < self.recipe.epochs:
+                loss = self._epoch(curriculum, lessons, partial(progress, "Training"))
+                engine = self._engine()
+                error = sum(exam.error(engine) for exam in curriculum.exams) / len(curriculum.exams)
+                if is_best := error < self.best_error:
+                    self.best_error = error
+                    engine.weights.save(self.output)
+                self.epochs_done += 1
+                self._save()
+                report(Epoch(self.epochs_done, loss, error, is_best))
+        finally:
+            torch.set_num_threads(threads)
