@@ -1,0 +1,1 @@
+"""The queries behind `Surface`, on locations and options that it has checked."""

@@ -1,0 +1,104 @@
+"""Solved routes as the `Path` results that users get."""
+
+from collections.abc import Sequence
+from typing import overload
+
+import numpy as np
+
+from graphwalks.arrays import Floats
+from graphwalks.geometry.routes import Routes
+from graphwalks.locations import Located
+from graphwalks.options import Options
+from graphwalks.queries.routing import Solved, solve
+from graphwalks.results import Path
+from graphwalks.tables import MetricTables
+from graphwalks.work import check_size
+
+
+class Paths(Sequence[Path]):
+    """Paths in request order. They are held as a few flat arrays, and each is unpacked when it is read."""
+
+    def __init__(self, tables: MetricTables, pairs: Located, options: Options) -> None:
+        self._shape, self._has_costs, self._pairs = (
+            tables.shared.shape,
+            tables.shared.costs is not None,
+            pairs,
+        )
+        self._chunks: list[Solved] = []
+        size = 0
+        for chunk in solve(tables, pairs, options):
+            size += len(chunk.lines.nodes if isinstance(chunk.lines, Routes) else chunk.lines.points)
+            check_size(size)
+            self._chunks.append(chunk)
+
+    def __len__(self) -> int:
+        return len(self._pairs.ends)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} paths>"
+
+    @overload
+    def __getitem__(self, index: int) -> Path: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Path]: ...
+    def __getitem__(self, index: int | slice) -> Path | list[Path]:
+        if isinstance(index, slice):
+            return [self[at] for at in range(len(self))[index]]
+        index = range(len(self))[index]
+        chunk, row = divmod(index, len(self._chunks[0].excess))
+        lines, excess, searched = self._chunks[chunk]
+        length, vertices, faces, cost = lines.lengths.item(row), None, None, None
+        if isinstance(lines, Routes):
+            nodes = lines.nodes[lines.offsets.item(row) : lines.offsets.item(row + 1)]
+            source, target = self._pairs.vertices[index].tolist()
+            if len(nodes) == 1 and source != target:  # welded into one node
+                nodes = nodes.repeat(2)
+            points, vertices = self._shape.positions.take(nodes, axis=0), self._shape.vertex_of.take(nodes)
+            if len(nodes):
+                vertices[0], vertices[-1] = source, target
+            if self._has_costs:
+                length, cost = _length_of(points), length
+        else:
+            span = slice(lines.starts.item(row), lines.stops.item(row))
+            points, faces = lines.points[span].copy(), lines.faces[span][:-1].copy()
+        arrived = len(points) > 0
+        return Path(
+            length,
+            points,
+            vertices,
+            faces,
+            "search" if searched.item(row) else "walk",
+            arrived,
+            excess.item(row) if arrived else None,
+            max(self._pairs.snaps[index].tolist()),
+            cost,
+        )
+
+
+def _length_of(points: Floats) -> float:
+    return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum()) if len(points) else np.inf
+
+
+def joined(legs: Sequence[Path]) -> Path:
+    """One path of legs that each start where the last ended."""
+    snap_distance = max(leg.snap_distance for leg in legs)
+    for leg in legs:
+        if not leg.arrived:
+            return leg._replace(snap_distance=snap_distance)
+    first = legs[0]
+    measures = np.array([leg.length if leg.cost is None else leg.cost for leg in legs])
+    bounds = np.array([leg.route_bound for leg in legs])
+    least = (measures / (1 + bounds)).sum()
+    vertices = [leg.vertices[bool(index) :] for index, leg in enumerate(legs) if leg.vertices is not None]
+    faces = [leg.faces for leg in legs if leg.faces is not None]
+    return Path(
+        length=sum(leg.length for leg in legs),
+        points=np.concatenate([first.points[:1], *(leg.points[1:] for leg in legs)]),
+        vertices=np.concatenate(vertices) if vertices else None,
+        faces=np.concatenate(faces) if faces else None,
+        method="walk" if all(leg.method == "walk" for leg in legs) else "search",
+        arrived=True,
+        route_bound=float(np.clip(measures.sum() / least - 1, 0, bounds.max())) if least else 0.0,
+        snap_distance=snap_distance,
+        cost=None if first.cost is None else float(measures.sum()),
+    )
