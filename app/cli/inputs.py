@@ -104,7 +104,5 @@ def opened(shape: ShapeOptions) -> Iterator[Surface]:
         engine = Engine(shape.device, shape.threads, shape.weights)
         surface = Surface.load(shape.file, engine=engine, **options)
         bar.update(task, description="Measuring")
-        with supervised(
-            lambda: None, progress=lambda done, total: bar.update(task, completed=done, total=total)
-        ):
+        with supervised(progress=lambda done, total: bar.update(task, completed=done, total=total)):
             yield surface

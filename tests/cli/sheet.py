@@ -7,6 +7,8 @@ LONE = SIDE * SIDE
 VERTICES = np.array([*((x, y, 0.0) for y in range(SIDE) for x in range(SIDE)), (4.0, 4.0, 3.0)])
 _CORNERS = np.arange(LONE).reshape(SIDE, SIDE)[:-1, :-1].reshape(-1, 1)
 FACES = (_CORNERS + np.array([0, 1, SIDE + 1, 0, SIDE + 1, SIDE])).reshape(-1, 3)
+# The same faces, each with vertices of its own.
+SOUP = VERTICES[FACES].reshape(-1, 3), np.arange(FACES.size).reshape(-1, 3)
 
 
 def straight(source):

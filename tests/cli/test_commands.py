@@ -8,7 +8,7 @@ import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
 from graphwalks.formats import read_file
-from tests.cli.sheet import FACES, LONE, VERTICES, along_edges, straight
+from tests.cli.sheet import FACES, LONE, SOUP, VERTICES, along_edges, straight
 
 EXACT = "--metric edges --method search"
 
@@ -130,9 +130,7 @@ def test_masks_and_costs_come_from_npy_files(run):
 
 
 def test_upload_options_reach_the_shape(run):
-    trimesh.Trimesh(
-        VERTICES[FACES].reshape(-1, 3), np.arange(FACES.size).reshape(-1, 3), process=False
-    ).export("soup.off")
+    trimesh.Trimesh(*SOUP, process=False).export("soup.off")
     line = f"distances soup.off --source 0 --target 7 {EXACT}"
     assert answer(run, line)["distances"] == [2]
     assert answer(run, f"{line} --weld off")["distances"] == [None]
