@@ -12,6 +12,13 @@ from graphwalks.app.openapi import complete_schema
 from graphwalks.app.routes import distances, meshes, neighborhoods, paths, status, uploads
 from graphwalks.app.service import Service
 
+# In one flat list, the most frequent first, since each request tries them in turn.
+ROUTES = [
+    route
+    for module in (paths, distances, neighborhoods, uploads, meshes, status)
+    for route in module.router.routes
+]
+
 
 async def _pass_to_gateway(request: Request, error: Exception) -> Response:
     raise error
@@ -32,11 +39,7 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         exception_handlers={HTTPException: _pass_to_gateway},
-        routes=[
-            route
-            for module in (paths, distances, neighborhoods, uploads, meshes, status)
-            for route in module.router.routes
-        ],
+        routes=ROUTES,
     )
     app.state.service = service
     app.add_middleware(Gateway, settings=service.settings, metrics=service.metrics)

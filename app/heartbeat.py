@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from graphwalks.errors import GraphWalksError
 
-LEASE_SECONDS = 10
+LEASE_SECONDS = 5
 """How long a lock or a note of progress outlives a process that was killed."""
 _BEAT_SECONDS = 0.5
 

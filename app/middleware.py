@@ -1,5 +1,6 @@
 """What every request passes: its id, the guard, the bound on its body, errors, metrics and the log."""
 
+import asyncio
 import logging
 import random
 import re
@@ -8,17 +9,16 @@ from http import HTTPMethod
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphwalks.app import costs, logs
+from graphwalks.app import logs
+from graphwalks.app.bodies import Body, Room
 from graphwalks.app.guard import Guard
 from graphwalks.app.metrics import Metrics
-from graphwalks.app.problems import INTERNAL, QueueFullError, classify, problem_response
+from graphwalks.app.problems import INTERNAL, classify, problem_response
 from graphwalks.app.scheduler import Job
 from graphwalks.app.settings import Settings
 
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 _PROBES = ("/healthz", "/readyz", "/metrics")
-_SMALL_BODY_BYTES = 64 << 10
-_LARGEST_BODIES_AT_ONCE = 2
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +31,7 @@ class Gateway:
         self._settings = settings
         self._metrics = metrics
         self._guard = Guard(settings)
-        largest = max(settings.max_upload_bytes, settings.max_request_bytes)
-        self._room_for_bodies = _LARGEST_BODIES_AT_ONCE * largest
+        self._room = Room.within(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -43,24 +42,9 @@ class Gateway:
             request_id = b"%016x" % random.getrandbits(64)
         logs.request_id.set(request_id.decode())
         scope["graphwalks.job"] = job = Job(self._settings.deadline_seconds)
-        limit = "max_upload_bytes" if scope["path"].startswith("/meshes") else "max_request_bytes"
-        status = received = reserved = 0
-
-        def reserve(size: int) -> None:
-            nonlocal reserved
-            costs.check(self._settings, limit, size, "bytes in the request's body")
-            if size > max(reserved, _SMALL_BODY_BYTES):
-                if size - reserved > self._room_for_bodies:
-                    raise QueueFullError("too many large requests are coming in; try again shortly")
-                self._room_for_bodies -= size - reserved
-                reserved = size
-
-        async def bounded_receive() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            reserve(received)
-            return message
+        is_upload = scope["path"].startswith("/meshes")
+        body = Body(receive, job, self._room, self._settings, is_upload=is_upload)
+        status, started = 0, job.started
 
         async def marked_send(message: Message) -> None:
             nonlocal status
@@ -68,12 +52,16 @@ class Gateway:
                 status = message["status"]
                 marks = (b"x-request-id", request_id), (b"x-content-type-options", b"nosniff")
                 message["headers"] = [*message["headers"], *marks]
-            await send(message)
+            if not message.get("more_body"):
+                return await send(message)
+            # A client that stops reading would keep its answer in memory, and its place in the queue.
+            async with asyncio.timeout(self._settings.idle_seconds):
+                await send(message)
 
         try:
             self._guard.check(scope["path"], headers)
-            reserve(int(headers.get(b"content-length", 0)))
-            await self._app(scope, bounded_receive, marked_send)
+            body.expect(headers)
+            await self._app(scope, body.receive, marked_send)
         except Exception as error:
             if status:
                 raise
@@ -82,8 +70,8 @@ class Gateway:
             await problem_response(error, request_id.decode())(scope, receive, marked_send)
         finally:
             job.end()
-            self._room_for_bodies += reserved
-            self._record(scope, status, time.monotonic() - job.started)
+            body.release()
+            self._record(scope, status, time.monotonic() - started)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         """Keeps the route's pattern, not the URL, in which someone may have put the key by mistake."""

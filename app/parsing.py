@@ -30,6 +30,7 @@ _LIST_LIMITS = {
     "faces": "max_faces",
     **dict.fromkeys(["vertices", "sources", "targets", "avoid", "cost"], "max_vertices"),
 }
+_NOT_AN_OBJECT = "the body must be one whole JSON object whose lists hold only numbers"
 _LIST_START = re.compile(rb'"(\w+)"\s*:\s*\[')
 
 
@@ -120,10 +121,12 @@ def parse_body(model: type[Model], body: bytes, limits: Limits) -> Model:
     edges = [0, *(edge for _, start, end in lists for edge in (start, end)), len(body)]
     rest = b"".join(body[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     if len(rest) > SLICE_BYTES * len(_LIST_LIMITS):
-        raise InvalidRequestError("the body must be one whole JSON object whose lists hold only numbers")
+        raise InvalidRequestError(_NOT_AN_OBJECT)
     try:
         parsed = model.model_validate_json(rest, strict=True)
     except ValidationError as error:
+        if lists and error.errors()[0]["type"] == "json_invalid":  # Its line and column would mislead.
+            raise InvalidRequestError(_NOT_AN_OBJECT) from None
         raise _refusal(model, error) from None
     for name, start, end in lists:
         emptied = getattr(parsed, name, None)

@@ -41,6 +41,10 @@ class MeshNotFoundError(GraphWalksError):
         super().__init__(f"no mesh has the id {mesh_id[:64]!r}; upload it, or see GET /meshes")
 
 
+class RequestTimeoutError(GraphWalksError):
+    code = "request_timeout"
+
+
 class QueueFullError(GraphWalksError):
     code = "queue_full"
 
@@ -76,6 +80,7 @@ _STATUSES: dict[type[GraphWalksError], int] = {
     UnauthorizedError: 401,
     ForbiddenHostError: 403,
     MeshNotFoundError: 404,
+    RequestTimeoutError: 408,
     LimitExceededError: 413,
     UnsupportedFormatError: 415,
     UnsupportedMediaTypeError: 415,

@@ -51,6 +51,7 @@ class Limits(BaseModel):
     )
     max_queue: int = Field(512, gt=0, description="Small requests admitted at once; large ones get fewer.")
     deadline_seconds: float = Field(900, gt=0, description="Time that a request may wait and work.")
+    idle_seconds: float = Field(60, gt=0, description="Time that a client may stall in a body or an answer.")
 
 
 class Settings(BaseSettings, Limits):

@@ -77,10 +77,9 @@ async def _upload_file(call: Call) -> Response:
     async with call.request.form(max_files=1, max_fields=16, max_part_size=1024) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):
-            raise InvalidRequestError("file: send the shape with its file name, as in curl -F file=@hand.ply")
-        # The parser rewinds a file when it meets the boundary after it.
-        if file.file.tell():
-            raise InvalidRequestError("file: the body ends before the file does; send it again")
+            raise InvalidRequestError(
+                "file: missing, cut short or without a file name; send it as in curl -F file=@hand.ply"
+            )
         fields = [(name, value) for name, value in form.multi_items() if value is not file]
         options = parse_parameters(UploadParameters, [*call.request.query_params.multi_items(), *fields])
         name = PureWindowsPath(file.filename or "").name[-_LONGEST_NAME:]

@@ -2,14 +2,11 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
 
-from graphwalks import weights
+from graphwalks.network.weights import Weights
 from tests.servers import RedisServer, wait_for
 from tests.service.calls import answer, field, listed, refusal, send_shape, upload
 from tests.service.shapes import sheet
@@ -66,8 +63,9 @@ def test_a_damaged_mesh_is_an_error_until_it_is_uploaded_again(serve, storing, d
 
 
 def test_new_weights_rebuild_only_what_depends_on_them(serve, tmp_path):
-    (shipped,) = Path(weights.__file__).parent.glob("*.safetensors")
-    tuned = {name: np.ascontiguousarray(array) for name, array in load_file(shipped).items()}
+    shipped = Weights.load()
+    tuned = {name: tensor * 1.01 for name, tensor in shipped.tensors.items()}
+    Weights(shipped.architecture, tuned).save(tmp_path / "tuned.safetensors")
     first, second = serve(), serve(weights=tmp_path / "tuned.safetensors")
     mesh = upload(first, sheet(20))
     assert crossing(second, mesh)["paths"][0]["length"] == pytest.approx(19 * np.sqrt(2))

@@ -63,11 +63,28 @@ def test_bodies_are_bounded_whether_or_not_they_declare_a_size(serve):
     server = serve(max_upload_bytes=10**5, max_request_bytes=10**5)
     assert status_of(open_request(server, "/meshes", b"", "Content-Length: 5000000000\r\n")) == 413
     refusal(server.client.post("/paths", content=iter([b" " * 60_000] * 2)), 413, "limit_exceeded")
-    headers = "Content-Length: 100000\r\n"
-    with open_request(server, "/paths", b"{", headers), open_request(server, "/paths", b"{", headers):
-        wait_for(lambda: server.client.post("/paths", content=b" " * 70_000).status_code == 429)
-        refusal(server.client.post("/paths", content=b"{}"), 422, "invalid_request")
+
+
+def test_large_bodies_are_bounded_together(serve, gate):
+    server = serve(max_upload_bytes=10**5, max_request_bytes=10**5)
+    body = {"mesh_id": upload(server, sheet(3)), "pairs": [[0, 1]] * 15_000}
+    gate.hold(server.service.catalog, "open")
+    waiting = [open_request(server, "/paths", body) for _ in range(2)]
+    wait_for(lambda: server.metric("graphwalks_queue_requests") == 2)
+    refusal(server.client.post("/paths", content=b" " * 70_000), 429, "queue_full")
+    refusal(server.client.post("/paths", content=b"{}"), 422, "invalid_request")
+    for connection in waiting:
+        connection.close()
     wait_for(lambda: server.client.post("/paths", content=b" " * 70_000).status_code == 422)
+
+
+def test_a_client_that_stalls_loses_its_place(serve):
+    server = serve(idle_seconds=0.5)
+    assert status_of(open_request(server, "/paths", b"{", "Content-Length: 100\r\n")) == 408
+    route = f"/distances/{upload(server, sheet(3))}"
+    with open_request(server, route, {"sources": [0, 8] * 1000}, "Accept: application/x-npy\r\n"):
+        wait_for(lambda: server.metric("graphwalks_request_seconds_count", route="/distances/{id}") == 1)
+        assert server.metric("graphwalks_queue_requests") == 0
 
 
 def test_hot_shapes_stay_within_their_memory(serve):

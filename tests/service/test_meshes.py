@@ -1,5 +1,6 @@
 """Uploading, listing and deleting."""
 
+import gc
 import gzip
 import json
 
@@ -96,11 +97,19 @@ def test_bad_uploads_store_nothing(serve):
     refusal(post("/meshes", files={"file": ("a.obj.gz", gzip.compress(b" " * 10**6))}), 413, "limit_exceeded")
     refusal(post("/meshes", json={**SEAM, "faces": [[0, 1, 6]]}), 422, "invalid_geometry")
     refusal(post("/meshes", json={"vertices": []}), 422, "invalid_geometry")
+    assert listed(server) == []
+
+
+# Starlette leaves the part that it has begun to the garbage collector.
+@pytest.mark.filterwarnings("ignore:Unclosed file:ResourceWarning")
+def test_a_form_that_is_cut_short_is_refused(server):
     form = {"Content-Type": "multipart/form-data; boundary=B"}
     cut = '--B\r\nContent-Disposition: form-data; name="file"; filename="a.xyz"\r\n\r\n' + "1 2 3\n" * 9
-    assert "ends before" in refusal(post("/meshes", content=cut, headers=form), 422, "invalid_request")
-    refusal(post("/meshes", content="no parts", headers=form), 400, "malformed_body")
-    assert listed(server) == []
+    assert "cut short" in refusal(
+        server.client.post("/meshes", content=cut, headers=form), 422, "invalid_request"
+    )
+    refusal(server.client.post("/meshes", content="no parts", headers=form), 400, "malformed_body")
+    gc.collect()
 
 
 def test_unknown_routes_and_ids_are_problems(server):

@@ -169,7 +169,7 @@ def test_bad_parameters_name_their_cause(server, mesh, query, code, cause):
         ('"pairs": [[0, 1]', "JSON"),
         ('"pairs": [MANY [0, 1.5]]', "pairs[30000][1]"),
         ('"pairs": [MANY [0, 1]], "pairs": [[0, 1]]', "twice"),
-        ('"pairs": [MANY [0, "1"]]', "pairs"),
+        ('"pairs": [MANY [0, "1"]]', "only numbers"),
         ('"pairs": [MANY ]', "JSON"),
         ('"source": [MANY [0, 1]], "target": 1', "source"),
     ],

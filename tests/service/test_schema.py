@@ -1,11 +1,13 @@
 """Schemathesis: requests made from the OpenAPI schema get no 5xx, and answers that fit the schema."""
 
-import schemathesis
 import pytest
-from hypothesis import HealthCheck, settings
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from graphwalks.app.application import ROUTES
 from tests.service.calls import upload
 from tests.service.shapes import sheet
 
@@ -15,25 +17,33 @@ CHECKS = [
     checks.content_type_conformance,
     checks.response_schema_conformance,
 ]
+QUICK = settings(
+    max_examples=20, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 
 
 @pytest.fixture(scope="module")
-def api(server):
+def schema(server):
     return schemathesis.openapi.from_url(f"{server.url}/openapi.json")
 
 
-schema = schemathesis.pytest.from_fixture("api")
+def test_the_schema_is_valid(schema):
+    schema.validate()
 
 
-@schema.parametrize()
-@settings(
-    max_examples=20, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
-def test_answers_fit_the_schema(case, server):
-    # A generated id names no mesh, and would test nothing but the 404.
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.name)
+def test_answers_fit_the_schema(server, schema, route):
+    operation = schema[route.path][min(route.methods)]
     mesh = upload(server, sheet(5))
-    if "id" in (case.path_parameters or {}):
-        case.path_parameters["id"] = mesh
-    if isinstance(case.body, dict) and isinstance(case.body.get("mesh_id"), str):
-        case.body["mesh_id"] = mesh
-    case.call_and_validate(checks=CHECKS)
+
+    @QUICK
+    @given(operation.as_strategy() | operation.as_strategy(generation_mode=GenerationMode.NEGATIVE))
+    def check(case):
+        # A generated id names no mesh, and would test nothing but the 404.
+        if "id" in (case.path_parameters or {}):
+            case.path_parameters["id"] = mesh
+        if isinstance(case.body, dict) and isinstance(case.body.get("mesh_id"), str):
+            case.body["mesh_id"] = mesh
+        case.call_and_validate(checks=CHECKS)
+
+    check()
