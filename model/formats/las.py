@@ -11,6 +11,8 @@ from graphwalks.formats.content import Geometry, Limits, check_room, cloud, refu
 
 _BYTES_AT_ONCE = 1 << 22
 _RECORD_HEADER_SIZE = 54
+# The layers of a compressed chunk, by point format. Each extra byte adds one.
+_LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}
 
 
 def read(data: bytes, limits: Limits) -> Geometry:
@@ -34,6 +36,7 @@ def read(data: bytes, limits: Limits) -> Geometry:
         if count and reader.header.are_points_compressed:
             limits.check_bytes(count * size)
             _check_chunk_table(data, points_start)
+            _check_layers(data, reader.header)
         pieces = [
             np.column_stack([points.x, points.y, points.z])
             for points in reader.chunk_iterator(_BYTES_AT_ONCE // size)
@@ -49,3 +52,19 @@ def _check_chunk_table(data: bytes, points_start: int) -> None:
     if not points_start < table <= len(data) - 8:
         raise InvalidFileError("the file is truncated or damaged: the LAZ chunk table is missing")
     check_room(struct.unpack_from("<I", data, table + 4)[0], "chunks", table - points_start)
+
+
+def _check_layers(data: bytes, header: laspy.LasHeader) -> None:
+    """lazrs also fills as much memory as each layer declares.
+
+    A chunk is one plain point, its count of points, the size of each layer, and the layers.
+    """
+    form = header.point_format
+    if form.id not in _LAYERS:
+        return
+    sizes = struct.Struct(f"<{form.size}x{1 + _LAYERS[form.id] + form.num_extra_bytes}I")
+    start, remaining = header.offset_to_point_data + 8, header.point_count
+    while remaining > 0:
+        count, *layers = sizes.unpack_from(data, start)
+        start, remaining = start + sizes.size + sum(layers), remaining - count
+        check_room(start, "bytes", len(data))

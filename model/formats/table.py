@@ -68,18 +68,15 @@ def _read_plain(batch: list[str], layout: Layout) -> Floats | None:
         if layout.separator == ",":
             return None
         batch = text.translate(_SWAP_MARKS).split("\n")
-    if '"' in text and any(line.count('"') % 2 for line in batch):
+    quote = '"' if '"' in text else None
+    if quote and any(line.count(quote) % 2 for line in batch):
         return None
+    # The last cell is read only to prove that the row is whole.
+    last = [] if layout.width - 1 in layout.columns else [layout.width - 1]
+    fields = [("values", "f8", len(layout.columns)), ("last", "U1", (len(last),))]
+    columns = layout.columns + last
     try:
-        rows = np.loadtxt(
-            batch,
-            [("values", np.float64, len(layout.columns)), ("last", "U1")],
-            comments=None,
-            delimiter=layout.separator,
-            usecols=[*layout.columns, layout.width - 1],
-            quotechar='"',
-            ndmin=1,
-        )
+        rows = np.loadtxt(batch, fields, None, layout.separator, usecols=columns, quotechar=quote, ndmin=1)
     except ValueError:
         return None
     return rows["values"] if np.isfinite(rows["values"]).all() else None

@@ -48,6 +48,7 @@ def freesurfer():
 def las(compress=False, point_format=3, points=VERTICES):
     header = laspy.LasHeader(point_format=point_format)
     header.scales, header.offsets = np.full(3, 0.001), np.round(points[0])
+    header.add_extra_dim(laspy.ExtraBytesParams("echo", "u2"))
     cloud = laspy.LasData(header)
     cloud.x, cloud.y, cloud.z = points.T
     stream = io.BytesIO()

@@ -123,6 +123,13 @@ def test_triangles_of_a_concave_polygon_cover_it_once(seed):
     assert areas.sum() == pytest.approx((flat.conj() * np.roll(flat, -1)).imag.sum())
 
 
+@pytest.mark.parametrize("point_format", range(11))
+def test_every_laz_point_format_in_several_chunks(point_format):
+    points = np.tile(VERTICES, (1200, 1))
+    data = samples.las(compress=True, point_format=point_format, points=points)
+    np.testing.assert_allclose(read(data, "a.laz").vertices, points, rtol=0, atol=1e-9)
+
+
 def test_freesurfer_names_need_no_extension():
     assert all(map(is_supported, ["subject/surf/rh.sphere.reg", "lh.pial.T1", "brain.white"]))
     assert_same(read(MESHES["trimesh.obj"], "lh.pial.obj"), (VERTICES, FACES))
