@@ -1,17 +1,119 @@
-"""The neighbour graph of a point cloud."""
+"""The neighbour graph of a point cloud: dense along the surface, with no leap between nearby sheets.
+
+The cloud is thinned until it is even. Adjacent points of one sheet are linked, fragments are tied on,
+shortcuts straighten the result, and the points that thinning dropped follow the links of their owners.
+Every rule compares angles or ratios of lengths, so that scale, rotation and order play no part.
+"""
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
 
-from graphwalks.arrays import Floats
-from graphwalks.geometry.graph import Graph, straight_graph
+from graphwalks.arrays import Flags, Floats, Ints, spans
+from graphwalks.geometry.cloud_links import choose_adjacent, choose_inherited, choose_seams, choose_shortcuts
+from graphwalks.geometry.cloud_nearest import NEAREST, find_nearest, reaches
+from graphwalks.geometry.cloud_planes import Planes, fit_planes
+from graphwalks.geometry.cloud_thinning import Thinned, thin
+from graphwalks.geometry.graph import Graph, label_components, separations, straight_graph
 
-DEFAULT_NEIGHBORS = 16
+Links = tuple[Ints, Ints]
+"""Tails and heads."""
+
+# A piece is a fragment if it has less than this share of the points of the largest.
+_FRAGMENT_SHARE = 0.2
+# The widest gap across which a fragment is tied on, in reaches of the nearest neighbours at its ends.
+_FRAGMENT_GAP = 4.0
+# A dropped point links to its owner's neighbours where the way over the owner may be this much longer.
+_NOTICEABLE = 0.05
 
 
 def neighbor_graph(positions: Floats, neighbors: int | None, max_link: float | None) -> Graph:
-    """Join each of the distinct `positions` to its nearest `neighbors`, no further than `max_link`."""
-    count = min((neighbors or DEFAULT_NEIGHBORS) + 1, len(positions))
-    distances, nearest = KDTree(positions).query(positions, range(1, count + 1))
-    tails, ranks = np.nonzero(distances <= (np.inf if max_link is None else max_link))
-    return straight_graph(positions, tails.astype(np.int32), nearest[tails, ranks].astype(np.int32))
+    """Link each point to those of its nearest `neighbors` that lie on its sheet, and to the adjacent ones.
+
+    No link is longer than `max_link`.
+    """
+    count = min(neighbors or NEAREST, len(positions))
+    nearest = find_nearest(positions, max(count, NEAREST))
+    thinned = thin(positions, nearest)
+    even = positions[thinned.kept]
+
+    planes = fit_planes(even, thinned.nearest)
+    links = _link_adjacent(even, thinned.nearest, planes)
+    adjacency = straight_graph(even, *links)
+    links = _joined(
+        links, _chosen(thinned.nearest, choose_shortcuts(even, thinned.nearest, planes, adjacency, count))
+    )
+
+    if len(even) < len(positions):
+        inherited = _link_dropped(positions, nearest, thinned, adjacency, straight_graph(even, *links), count)
+        links = _joined((thinned.kept[links[0]], thinned.kept[links[1]]), inherited)
+    if max_link is not None:
+        short = separations(positions, *links) <= max_link
+        links = links[0][short], links[1][short]
+    return straight_graph(positions, *links)
+
+
+def _chosen(nearest: Ints, chosen: Flags) -> Links:
+    return np.repeat(np.arange(len(nearest), dtype=np.int32), chosen.sum(axis=1)), nearest[chosen]
+
+
+def _joined(*parts: Links) -> Links:
+    tails, heads = zip(*parts, strict=True)
+    return np.concatenate(tails, dtype=np.int32), np.concatenate(heads, dtype=np.int32)
+
+
+def _link_adjacent(positions: Floats, nearest: Ints, planes: Planes) -> Links:
+    links = _chosen(nearest, choose_adjacent(positions, nearest, planes))
+    pieces = label_components(straight_graph(positions, *links))
+    links = _joined(links, _chosen(nearest, choose_seams(positions, nearest, planes, pieces)))
+    pieces = label_components(straight_graph(positions, *links))
+    return _joined(links, _tie_fragments(positions, nearest, pieces))
+
+
+def _tie_fragments(positions: Floats, nearest: Ints, labels: Ints) -> Links:
+    """The shortest links that tie small pieces, such as roofs, twigs and stray points, to the large ones.
+
+    They form a spanning forest in which all large pieces are one node, so no two of those get joined.
+    """
+    sizes = np.bincount(labels)
+    is_large = sizes >= max(_FRAGMENT_SHARE * sizes.max(), NEAREST)
+    is_large[sizes.argmax()] = True
+    pieces = np.where(is_large[labels], 0, labels + 1)
+    loose, firm = np.flatnonzero(pieces).astype(np.int32), np.flatnonzero(pieces == 0)
+    if not len(loose):
+        return loose, loose
+
+    rows, seen = _chosen(
+        nearest[loose], (nearest[loose] >= 0) & (pieces[nearest[loose]] != pieces[loose, None])
+    )
+    reach = reaches(positions, nearest)
+    gaps, found = KDTree(positions[firm]).query(positions[loose])
+    near = gaps <= _FRAGMENT_GAP * np.maximum(reach[loose], reach[firm[found]])
+    tails, heads = _joined((loose[rows], seen), (loose[near], firm[found[near]]))
+
+    order = np.argsort(separations(positions, tails, heads), kind="stable")
+    ends = np.sort([pieces[tails[order]], pieces[heads[order]]], axis=0)
+    ranks = np.unique(ends[0].astype(np.int64) * (len(sizes) + 1) + ends[1], return_index=True)[1]
+    forest = minimum_spanning_tree(csr_array((ranks + 1.0, tuple(ends[:, ranks])), (len(sizes) + 1,) * 2))
+    ties = order[forest.data.astype(np.int64) - 1]
+    return tails[ties], heads[ties]
+
+
+def _link_dropped(
+    positions: Floats, nearest: Ints, thinned: Thinned, adjacency: Graph, graph: Graph, count: int
+) -> Links:
+    """Links from each dropped point to its owner, to the points adjacent to that, and to its own nearest."""
+    kept, owners, _ = thinned
+    dropped = np.flatnonzero(kept[owners] != np.arange(len(owners))).astype(np.int32)
+    own = owners[dropped]
+    rows, heads = _chosen(
+        nearest[dropped], choose_inherited(positions, nearest, dropped, owners, graph, count)
+    )
+
+    degrees = np.diff(adjacency.offsets)[own].astype(np.int64)
+    onward = spans(adjacency.offsets[own], degrees)
+    offsets = np.repeat(separations(positions, dropped, kept[own]), degrees)
+    noticeable = offsets > _NOTICEABLE * adjacency.lengths[onward]
+    past_owner = np.repeat(dropped, degrees)[noticeable], kept[adjacency.neighbors[onward[noticeable]]]
+    return _joined((dropped, kept[own]), past_owner, (dropped[rows], heads))
