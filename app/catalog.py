@@ -19,6 +19,7 @@ from graphwalks.app.heartbeat import LEASE_SECONDS
 from graphwalks.app.hot import HotShape, HotShapes
 from graphwalks.app.metrics import Metrics
 from graphwalks.app.problems import DamagedDataError, MeshNotFoundError, StoreFullError, StoreUnavailableError
+from graphwalks.app.scheduler import current_job
 from graphwalks.app.schemas.answers import MeshList, MeshRecord
 from graphwalks.app.stores import Store
 from graphwalks.app.stores.packing import pack, pack_bytes, unpack, unpack_bytes
@@ -102,25 +103,34 @@ class Catalog:
 
     def add(self, surface: Surface, name: str | None, parent: str | None = None) -> tuple[HotShape, bool]:
         """Store a shape unless it is held already. Also returns whether it is new."""
-        mesh_id, created = surface.id, False
-        record = self._intact_record(mesh_id)
-        if record is None:
-            now = datetime.now(UTC).replace(microsecond=0)
-            record = MeshRecord(
-                id=mesh_id, name=name, parent=parent, created_at=now, **asdict(surface.summary)
-            )
-            created = self._store.add(
-                mesh_id,
-                pack_bytes(f"record of mesh {mesh_id}", record.model_dump_json().encode()),
-                pack(f"definition of mesh {mesh_id}", surface.definition),
-            )
-            if not created:
-                with suppress(MeshNotFoundError):
-                    record = self.record(mesh_id)
-        surface.cache = TableCache(self._store, self._metrics, mesh_id)
+        cache = TableCache(self._store, self._metrics, surface.id)
+        # One upload of a shape at a time, so that the others find it stored and do not examine it again.
+        with self._store.lock(surface.id, "upload", current_job().check):
+            record, created = self._intact_record(surface.id), False
+            if record is None:
+                record, created = self._add_new(surface, cache, name, parent)
+        surface.cache = cache
         shape = self.hot.adopt(HotShape(record, surface))
         shape.record = record
         return shape, created
+
+    def _add_new(
+        self, surface: Surface, cache: TableCache, name: str | None, parent: str | None
+    ) -> tuple[MeshRecord, bool]:
+        # The summary may need a table, such as a cloud's graph, which can only be stored after its mesh.
+        mesh_id, tables = surface.id, dict[str, Arrays]()
+        surface.cache = lambda table, build: tables.setdefault(table, build())
+        now = datetime.now(UTC).replace(microsecond=0)
+        record = MeshRecord(id=mesh_id, name=name, parent=parent, created_at=now, **asdict(surface.summary))
+        current_job().check()
+        created = self._store.add(
+            mesh_id,
+            pack_bytes(f"record of mesh {mesh_id}", record.model_dump_json().encode()),
+            pack(f"definition of mesh {mesh_id}", surface.definition),
+        )
+        for table, arrays in tables.items():
+            cache.keep(table, arrays)
+        return record, created
 
     def open(self, mesh_id: str) -> HotShape:
         if not self._store.contains(_checked(mesh_id)):

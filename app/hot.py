@@ -1,5 +1,6 @@
 """The prepared shapes that this process keeps in memory."""
 
+import gc
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from graphwalks.results import Metric
 
 # What a shape takes beyond its arrays, so that very many tiny ones are bounded too.
 _OVERHEAD_BYTES = 32 << 10
+_GARBAGE_BYTES = 16 << 20
 
 
 @dataclass
@@ -27,6 +29,7 @@ class HotShapes:
         self._max_bytes = max_bytes
         self._shapes: OrderedDict[str, HotShape] = OrderedDict()
         self._lock = threading.Lock()
+        self._dropped_bytes = 0
         self.nbytes = 0
 
     def get(self, mesh_id: str) -> HotShape | None:
@@ -52,9 +55,22 @@ class HotShapes:
             self.nbytes += nbytes - shape.nbytes
             shape.nbytes = nbytes
             while self.nbytes > self._max_bytes and len(self._shapes) > 1:
-                self.nbytes -= self._shapes.popitem(last=False)[1].nbytes
+                self._forget(next(iter(self._shapes)))
+        self._collect()
 
     def drop(self, mesh_id: str) -> None:
         with self._lock:
-            if shape := self._shapes.pop(mesh_id, None):
-                self.nbytes -= shape.nbytes
+            if mesh_id in self._shapes:
+                self._forget(mesh_id)
+        self._collect()
+
+    def _forget(self, mesh_id: str) -> None:
+        nbytes = self._shapes.pop(mesh_id).nbytes
+        self.nbytes -= nbytes
+        self._dropped_bytes += nbytes
+
+    def _collect(self) -> None:
+        """A shape's tables refer to each other, and the collector counts objects rather than their size."""
+        if self._dropped_bytes > _GARBAGE_BYTES:
+            self._dropped_bytes = 0
+            gc.collect()

@@ -1,6 +1,7 @@
 """Keeps the tables that a `Surface` derives in the store, so that each is built once among all replicas."""
 
 import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from graphwalks.app.scheduler import current_job
 from graphwalks.app.stores import Store
 from graphwalks.app.stores.packing import pack, unpack
 from graphwalks.arrays import Arrays
+
+_HASHES = re.compile("-[0-9a-f]{16,}")
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +25,19 @@ class TableCache:
     metrics: Metrics
     mesh_id: str
 
+    def _label(self, name: str) -> str:
+        return f"table {name} of mesh {self.mesh_id}"
+
+    def keep(self, name: str, table: Arrays) -> None:
+        """Store a table that was just built, if there is room."""
+        self.metrics.table_lookups.labels("miss").inc()
+        try:
+            self.store.put_table(self.mesh_id, name, pack(self._label(name), table))
+        except (StoreFullError, StoreUnavailableError) as error:
+            log.warning("the %s stays in this process only: %s", self._label(name), error)
+
     def __call__(self, name: str, build: Callable[[], Arrays]) -> Arrays:
-        job, label = current_job(), f"table {name} of mesh {self.mesh_id}"
+        job, label = current_job(), self._label(name)
         with self.store.lock(self.mesh_id, name, job.check):
             try:
                 table = unpack(label, self.store.table(self.mesh_id, name))
@@ -34,12 +48,8 @@ class TableCache:
             if table is not None:
                 self.metrics.table_lookups.labels("hit").inc()
                 return table
-            outer_stage, job.stage, job.progress = job.stage, name, 0.0
+            outer_stage, job.stage, job.progress = job.stage, _HASHES.sub("", name), 0.0
             table = build()
-            self.metrics.table_lookups.labels("miss").inc()
-            try:
-                self.store.put_table(self.mesh_id, name, pack(label, table))
-            except (StoreFullError, StoreUnavailableError) as error:
-                log.warning("the %s stays in this process only: %s", label, error)
+            self.keep(name, table)
             job.stage = outer_stage
             return table

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from graphwalks.app.settings import Limits
 from graphwalks.results import Metric
 
-Coordinates = tuple[float, float, float]
+Coordinates = Annotated[list[float], Field(min_length=3, max_length=3)]
 Distance = Annotated[float | None, Field(ge=0, description="In the file's units; null if unreachable.")]
 SnapDistance = Annotated[
     float, Field(ge=0, description="The furthest that a point of the request moved to reach the shape.")
@@ -43,7 +43,9 @@ class MeshRecord(BaseModel):
     unused_vertices: int
     degenerate_faces: int
     non_manifold_edges: int
-    bounds: tuple[Coordinates, Coordinates]
+    bounds: list[Coordinates] = Field(
+        min_length=2, max_length=2, description="The lowest and highest corner."
+    )
     area: float | None
     metrics: tuple[Metric, ...] = Field(description="The metrics that it has, the default first.")
     status: Literal["preparing", "ready", "failed"] = "ready"

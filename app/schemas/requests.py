@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from graphwalks.app.schemas import values
+from graphwalks.definition import MAX_NEIGHBORS
 from graphwalks.results import (
     DEFAULT_BEAM_WIDTH,
     DEFAULT_TOLERANCE,
@@ -37,7 +38,9 @@ class ShapeOptions(Fields):
     weld: values.Weld = Field(
         DEFAULT_WELD, description="Boundary vertices this close, in local edge lengths, are one; or `off`."
     )
-    neighbors: int | None = Field(None, ge=1, le=256, description="For a cloud: the neighbours of a point.")
+    neighbors: int | None = Field(
+        None, ge=1, le=MAX_NEIGHBORS, description="For a cloud: the neighbours of a point."
+    )
     max_link: values.Number | None = Field(None, gt=0, description="For a cloud: the longest link.")
 
 

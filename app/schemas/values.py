@@ -70,8 +70,8 @@ TextPoint = Annotated[
     AfterValidator(_parse_point),
     WithJsonSchema({"type": "string", "pattern": "^[^,]+,[^,]+,[^,]+$", "examples": ["0.5,1,-2"]}),
 ]
-_Length = Annotated[Number, Field(ge=0)]
+_Share = Annotated[Number, Field(ge=0, lt=1)]
 Weld = Annotated[
-    _Length | None,
-    BeforeValidator(_parse_weld, json_schema_input_type=_Length | Literal["off", False] | None),
+    _Share | None,
+    BeforeValidator(_parse_weld, json_schema_input_type=_Share | Literal["off", False] | None),
 ]

@@ -56,7 +56,7 @@ class Store(Protocol):
         """Attach a note to a mesh for some time, or remove it."""
 
     def lock(self, mesh_id: str, name: str, check: Callable[[], None]) -> AbstractContextManager[None]:
-        """Keep other processes from building this table, calling `check` while waiting for them.
+        """Keep others from doing the work called `name` on this mesh, calling `check` while waiting for them.
 
         The lock only saves work, so where it cannot be had at all the block runs without it.
         """

@@ -4,7 +4,7 @@ v1/meshes/<id>/record, definition     written once
 v1/meshes/<id>/<name>.table           derived
 v1/meshes/<id>/progress               its time of change is when it lapses
 v1/staging/                           what is on its way in or out; a rename makes it count
-v1/locks/                             a file per table that is being built
+v1/locks/                             a file per upload or table in progress
 """
 
 import errno

@@ -131,3 +131,10 @@ def test_a_frozen_redis_counts_as_down(serve, redis):
     redis.process.send_signal(signal.SIGCONT)
     wait_for(server.is_up)
     assert listed(server) == []
+
+
+def test_a_replica_builds_no_table_of_an_uploaded_cloud(serve, storing):
+    first, second = serve(**storing), serve(**storing)
+    cloud = upload(first, (sheet(12)[0], np.empty((0, 3), int)))
+    assert field(second, cloud) == field(first, cloud)
+    assert (tables(second, "hit"), tables(second, "miss")) == (tables(first, "miss"), 0)

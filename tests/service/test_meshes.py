@@ -75,7 +75,7 @@ def test_options_count_wherever_they_are_given(server):
     assert (welded["component_count"], apart[0]["component_count"]) == (1, 2)
     assert apart == [apart[0]] * 3
     assert "twice" in refusal(
-        server.client.post("/meshes?weld=1", json={**SEAM, "weld": 2}), 422, "invalid_request"
+        server.client.post("/meshes?weld=0.1", json={**SEAM, "weld": 0.2}), 422, "invalid_request"
     )
     assert "wield" in refusal(
         server.client.post("/meshes", files=file, data={"wield": "1"}), 422, "invalid_request"
