@@ -6,7 +6,7 @@ import numpy as np
 
 from graphwalks.arrays import Array, Ints
 from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.strips import Course, coincide, touches
+from graphwalks.geometry.strips import Course, coincide, touches, triangle_of
 from graphwalks.geometry.triangles import next_side
 from graphwalks.geometry.vectors import Vector, at, inner, lay_out, norm, outer, squared_gap, unfold
 
@@ -23,6 +23,7 @@ POST = np.dtype(
 """A node of the unfolded strip. Post 0 is the start, and gate `k` brings in post `k + 2`."""
 
 _COLLINEAR = 1e-11
+_CLEARS, _STOPS_SHORT, _GRAZES, _BENDS = range(4)
 
 
 class Funnel(NamedTuple):
@@ -32,10 +33,15 @@ class Funnel(NamedTuple):
 
 
 @inlined
-def _bends(posts: Array, start: int, middle: int, end: complex, sign: float) -> bool:
-    """Whether the way to `end` clearly turns left at `middle`, or right if `sign` is -1."""
-    first, second = posts[middle].place - posts[start].place, end - posts[start].place
-    return sign * outer(first, second) > _COLLINEAR * (inner(first, first) + inner(second, second))
+def _turn(posts: Array, start: int, middle: int, end: int, hand: int) -> int:
+    """How the way from `start` to `end` passes `middle`, a post on its left (`hand` 1) or right (-1)."""
+    first, second = posts[middle].place - posts[start].place, posts[end].place - posts[start].place
+    turn, rounding = hand * outer(first, second), _COLLINEAR * (inner(first, first) + inner(second, second))
+    if abs(turn) > rounding:
+        return _BENDS if turn > 0 else _CLEARS
+    if inner(first, second - first) >= -rounding:
+        return _GRAZES
+    return _STOPS_SHORT if inner(first, second) >= -rounding else _CLEARS
 
 
 @routine
@@ -61,36 +67,45 @@ def _unfold_strip(course: Course, steps: Array, start: Vector, end: Vector, post
     post.place, post.left = unfold(*hinge, end, posts[left].place, posts[right].place), -1
 
 
+@inlined
+def _extend(funnel: Funnel, post: int, hand: int, near: int, apex: int, far: int) -> tuple[int, int]:
+    """Add a post at the `near` end of the chain. Returns the new places of that end and of the apex.
+
+    A funnel of no width has no left or right, so the apex moves up as soon as the two sides touch.
+    """
+    posts, chain = funnel
+    while near != apex and _turn(posts, chain[near + hand], chain[near], post, hand) != _BENDS:
+        near += hand
+    turn = _CLEARS
+    while near == apex != far:
+        turn = _turn(posts, chain[apex], chain[apex + hand], post, -hand)
+        if turn < _GRAZES:
+            break
+        near = apex = apex + hand
+    posts[post].before = chain[near]
+    near -= 0 if turn == _STOPS_SHORT else hand
+    chain[near] = post
+    return near, apex
+
+
 @routine
 def _run_funnel(funnel: Funnel, last: int) -> None:
     """Set `before` for the posts up to `last`."""
     posts, chain = funnel
-    left, apex, right = last - 1, last, last + 1
-    chain[left], chain[apex], chain[right] = 1, 0, 2
-    posts[1].before = posts[2].before = 0
-    for post in range(3, last + 1):
-        place = posts[post].place
+    left, apex, right = last - 1, last, last
+    chain[left], chain[apex], posts[1].before = 1, 0, 0
+    for post in range(2, last + 1):
         if posts[post].left == post:
-            while left < apex and not _bends(posts, chain[left + 1], chain[left], place, 1.0):
-                left += 1
-            while left == apex < right and _bends(posts, chain[apex], chain[apex + 1], place, -1.0):
-                left = apex = apex + 1
-            posts[post].before = chain[left]
-            left -= 1
-            chain[left] = post
+            left, apex = _extend(funnel, post, 1, left, apex, right)
         else:
-            while right > apex and not _bends(posts, chain[right - 1], chain[right], place, -1.0):
-                right -= 1
-            while right == apex > left and _bends(posts, chain[apex], chain[apex - 1], place, 1.0):
-                right = apex = apex - 1
-            posts[post].before = chain[right]
-            right += 1
-            chain[right] = post
+            right, apex = _extend(funnel, post, -1, right, apex, left)
 
 
 @inlined
-def _append_pin(out: Array, count: int, code: int, length: float) -> int:
-    out[count].code, out[count].share, out[count].loose = code, length, True
+def _append_pin(out: Array, count: int, step: int, node: int, length: float) -> int:
+    """Add a pin in the triangle of the step with the code `step`."""
+    pin = out[count]
+    pin.code, pin.node, pin.share, pin.loose = ~triangle_of(step), node, length, True
     return count + 1
 
 
@@ -106,15 +121,14 @@ def pull_taut(
     first, stop = 0, len(steps) - 1
     while first < stop and touches(course, steps[first].code, start):
         first += 1
-    pin = steps[stop].code
     while first < stop and touches(course, steps[stop - 1].code, end):
         stop -= 1
-        gate = steps[stop].code
-        at_start = coincide(course, at(course.positions, triangles.corners[gate]), end)
-        pin = ~(gate if at_start else next_side(gate))
+    end_node = steps[len(steps) - 1].node
     if first == stop:
         length = np.sqrt(squared_gap(start, end))
-        return (count if coincide(course, start, end) else _append_pin(out, count, pin, length)), length
+        if not coincide(course, start, end):
+            count = _append_pin(out, count, steps[stop].code, end_node, length)
+        return count, length
 
     gates = steps[first:stop]
     last = len(gates) + 2
@@ -124,17 +138,17 @@ def pull_taut(
     while post:
         chain[bends], bends, post = post, bends + 1, posts[post].before
 
-    total, gate, here, previous = 0.0, 0, 0j, start
+    total, gate, here = 0.0, 0, 0j
     for bend in range(bends - 1, -1, -1):
         post = chain[bend]
         place = at(course.positions, posts[post].node) if bend else end
-        if bend and (coincide(course, place, previous) or coincide(course, place, end)):
+        heading = posts[post].place - here
+        if bend and inner(heading, heading) <= course.tiny:
             continue
         reached = min(max(post - 2, 0), len(gates))
         arrival = reached
         while arrival > gate and touches(course, gates[arrival - 1].code, place):
             arrival -= 1
-        heading = posts[post].place - here
         for index in range(gate, arrival):
             left, right = posts[posts[index + 2].left], posts[posts[index + 2].right]
             share = outer(left.place - here, heading) / outer(left.place - right.place, heading)
@@ -145,14 +159,9 @@ def pull_taut(
                 share if triangles.corners[code] == left.node else 1 - share,
             )
             count += 1
-        if bend:
-            code = gates[arrival].code
-            at_start = coincide(course, at(course.positions, triangles.corners[code]), place)
-            code = ~(code if at_start else next_side(code))
-        else:
-            code = pin
-        count = _append_pin(out, count, code, norm(heading))
-        total, here, previous, gate = total + norm(heading), posts[post].place, place, reached
+        node = posts[post].node if bend else end_node
+        count = _append_pin(out, count, steps[first + arrival].code, node, norm(heading))
+        total, here, gate = total + norm(heading), posts[post].place, reached
         while gate < len(gates) and touches(course, gates[gate].code, place):
             gate += 1
     return count, total

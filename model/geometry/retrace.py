@@ -5,8 +5,8 @@ import numpy as np
 from graphwalks.arrays import Array, Floats
 from graphwalks.compiled import inlined, routine
 from graphwalks.geometry.fans import Fans
-from graphwalks.geometry.strips import FULL, Course, corner_at
-from graphwalks.geometry.triangles import Triangles, next_side, previous_side
+from graphwalks.geometry.strips import FULL, Course
+from graphwalks.geometry.triangles import Triangles
 from graphwalks.geometry.vectors import Vector, at, inner, norm, outer, scaled
 from graphwalks.geometry.views import View, apex_of, continue_view, look_around, open_views, unfold_beyond
 
@@ -55,7 +55,10 @@ def _aim(course: Course, fans: Fans, start: int, origin: Vector, goal: int, view
             if node == goal and inner(apex, apex) > 0:
                 slack = -1e-12 * inner(apex, apex)
                 if outer(view.right_limit, apex) > slack and outer(apex, view.left_limit) > slack:
-                    return current
+                    if norm(apex) <= least:
+                        return current
+                    view.length = norm(apex)
+                    break
             past_right, past_left = outer(view.right_limit, apex) <= 0, outer(apex, view.left_limit) <= 0
             if past_right or not past_left:
                 limit = view.right_limit if past_right else apex
@@ -80,17 +83,14 @@ def _replay(course: Course, fans: Fans, start: int, origin: Vector, goal: int, v
 
 
 @routine
-def _shared_corner(triangles: Triangles, fans: Fans, start: int, goal: int) -> int:
-    """The corner at `goal` of a triangle that also holds `start`, or -1."""
-    if start < 0:
-        for corner in range(3 * ~start, 3 * ~start + 3):
+def _shared_triangle(triangles: Triangles, fans: Fans, start: int, goal: int) -> int:
+    """A triangle that holds both `start` and the node `goal`, or -1."""
+    first, last = (fans.offsets[start], fans.offsets[start + 1]) if start >= 0 else (0, 1)
+    for index in range(first, last):
+        triangle = fans.corners[index] // 3 if start >= 0 else ~start
+        for corner in range(3 * triangle, 3 * triangle + 3):
             if triangles.corners[corner] == goal:
-                return corner
-        return -1
-    for index in range(fans.offsets[start], fans.offsets[start + 1]):
-        for corner in (next_side(fans.corners[index]), previous_side(fans.corners[index])):
-            if triangles.corners[corner] == goal:
-                return corner
+                return triangle
     return -1
 
 
@@ -104,9 +104,9 @@ def retrace(course: Course, fans: Fans, tail: int, head: int, views: Array, step
     backward = head < 0
     start, goal = (head, tail) if backward else (tail, head)
     origin = at(positions, start) if start >= 0 else course.target if backward else course.source
-    corner = _shared_corner(triangles, fans, start, goal)
-    if corner >= 0:
-        steps[0].code = ~corner
+    shared = _shared_triangle(triangles, fans, start, goal)
+    if shared >= 0:
+        steps[0].code, steps[0].node = ~shared, head
         return 1
 
     found = _aim(course, fans, start, origin, goal, views)
@@ -133,5 +133,5 @@ def retrace(course: Course, fans: Fans, tail: int, head: int, views: Array, step
         else:
             steps[gates - 1 - place].code = views[index].exit
         index = views[index].parent
-    steps[gates].code = ~corner_at(triangles, last_triangle, head)
+    steps[gates].code, steps[gates].node = ~last_triangle, head
     return gates + 1

@@ -10,7 +10,7 @@ from graphwalks.geometry.triangles import Triangles, next_side
 from graphwalks.geometry.vectors import at, squared_gap
 from graphwalks.geometry.views import MAX_VIEWS, VIEW, apex_of, look_around
 
-_USUAL_LINKS = 48
+_USUAL_LINKS = 44
 
 
 @kernel
@@ -39,7 +39,7 @@ def shortcut_links(
 
 @kernel
 def ports_of(positions: Floats, triangles: Triangles, triangle: Ints, position: Floats) -> Graph:
-    """For each point, given with its triangle, a row of links to that triangle's corners and nodes in sight."""
+    """For each point in its triangle, a row of links to that triangle's corners and to nodes in sight."""
     views = np.empty(MAX_VIEWS, VIEW)
     no_fans = Fans(np.empty(0, np.int64), np.empty(0, np.int32))
     offsets = np.zeros(len(triangle) + 1, np.uint32)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Array, Floats, Ints, Longs
-from graphwalks.compiled import grown, inlined, kernel, routine
+from graphwalks.compiled import grown, kernel, routine
 from graphwalks.geometry.fans import Fans
 from graphwalks.geometry.funnel import POST, Funnel, pull_taut
 from graphwalks.geometry.graph import separation
@@ -20,13 +20,12 @@ from graphwalks.geometry.strips import (
     STEP,
     Course,
     append_step,
-    corner_position,
     offset_of,
     triangle_of,
 )
-from graphwalks.geometry.triangles import Triangles
+from graphwalks.geometry.triangles import Triangles, next_side
 from graphwalks.geometry.turns import SPOKE, go_round
-from graphwalks.geometry.vectors import Vector, at, squared_gap
+from graphwalks.geometry.vectors import at, dot, squared_gap
 from graphwalks.geometry.views import MAX_VIEWS, VIEW
 
 _NO_LINK = -2
@@ -34,7 +33,7 @@ _FIRST_ROOM = 2048
 _MAX_PASSES = 20_000
 _LEAST_GAIN = 1e-13
 """A stretch of path that shortens by a smaller share has only been moved by rounding, and is left alone."""
-_SAME_PLACE = 1e-11
+_SAME_PLACE, _ROUNDING = 1e-11, 4e-16
 
 
 class _Bench(NamedTuple):
@@ -103,10 +102,10 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
         if size == FULL or used + (size + 1 if is_joined else scanned - copied) >= len(out):
             return FULL, False
 
-        end = corner_position(course, ~path[pin].code) if pin < count - 1 else course.target
+        end = at(course.positions, path[pin].node) if pin < count - 1 else course.target
         if is_joined:
             size = append_step(course.triangles, stretch, size, np.int64(path[pin].code))
-            before = used
+            stretch[size - 1].node, before = path[pin].node, used
             used, length = pull_taut(course, stretch[:size], start, end, bench.funnel, out, used)
             if length < old_length * (1 - _LEAST_GAIN):
                 shortened = True
@@ -136,17 +135,15 @@ def _tighten(course: Course, count: int, bench: _Bench) -> int:
     return count
 
 
-@inlined
-def _measure(positions: Floats, route: Ints, ends: Ints, places: Floats) -> tuple[Vector, Vector, float]:
-    """A route's source and target, and the squared distance within which places on it are the same."""
-    source = at(places, 0) if ends[0] >= 0 else at(positions, route[0])
-    target = at(places, 1) if ends[1] >= 0 else at(positions, route[-1])
-    extent = np.sqrt(
-        squared_gap(source, at(positions, route[0])) + squared_gap(target, at(positions, route[-1]))
-    )
+@routine
+def _tolerance(positions: Floats, triangles: Triangles, fans: Fans, route: Ints) -> float:
+    """The distance below which places along a route differ only by rounding."""
+    start, extent = route[0], 0.0
+    for index in range(fans.offsets[start], fans.offsets[start + 1]):
+        extent = max(extent, separation(positions, start, triangles.corners[next_side(fans.corners[index])]))
     for index in range(1, len(route)):
         extent += separation(positions, route[index - 1], route[index])
-    return source, target, (_SAME_PLACE * extent) ** 2
+    return _SAME_PLACE * extent + _ROUNDING * np.sqrt(dot(at(positions, start), at(positions, start)))
 
 
 @routine
@@ -186,8 +183,11 @@ def straighten(
         starts[row + 1] = used
         if len(route) == 0:
             continue
-        source, target, tiny = _measure(positions, route, ends, end_positions[row])
-        course = Course(positions, triangles, source, target, tiny)
+        source = at(end_positions[row], 0) if ends[0] >= 0 else at(positions, route[0])
+        target = at(end_positions[row], 1) if ends[1] >= 0 else at(positions, route[-1])
+        course = Course(
+            positions, triangles, source, target, _tolerance(positions, triangles, fans, route) ** 2
+        )
         first = np.int64(~ends[0] if ends[0] >= 0 else route[0])
         last = np.int64(~ends[1] if ends[1] >= 0 else route[-1])
         while True:
@@ -203,7 +203,7 @@ def straighten(
             bench = _new_bench(4 * len(bench.path))
         if count == 0 and squared_gap(course.source, course.target) > 0:
             triangle = ~min(first, last) if min(first, last) < 0 else fans.corners[fans.offsets[first]] // 3
-            path[0].code, count = ~(3 * triangle), 1
+            path[0].code, count = ~triangle, 1
         coordinates, faces = grown(coordinates, 3 * (used + count + 1)), grown(faces, used + count + 1)
         lengths[row] = _write_polyline(course, path, count, coordinates[3 * used :], faces[used:])
         starts[row + 1] = used = used + count + 1

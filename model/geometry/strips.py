@@ -1,8 +1,11 @@
 """Strips: paths on a mesh, written as the triangles that they cross.
 
-Each *step* crosses one triangle. It is either the side by which the path leaves, its *gate*, or
-`~corner` if it ends at that corner, a *pin*. Between pins the path is straight. The last step is a pin
-that stands for the target, wherever in its triangle that lies.
+Each *step* crosses one triangle. Its code is the side by which the path leaves, its *gate*, or else
+`~triangle` if it ends at a node there, a *pin*. Between pins the path is straight. The last step is a pin
+that stands for the target.
+
+Triangles of no area put nodes on top of each other and in the middle of edges, so what touches a pin is
+decided by position and not by number.
 """
 
 from typing import NamedTuple
@@ -12,7 +15,7 @@ import numpy as np
 from graphwalks.arrays import Array, Floats
 from graphwalks.compiled import inlined, routine
 from graphwalks.geometry.triangles import Triangles, next_side
-from graphwalks.geometry.vectors import Vector, at, minus, moved, squared_gap
+from graphwalks.geometry.vectors import Vector, at, cross, dot, minus, moved, squared_gap
 
 STEP = np.dtype(
     [
@@ -21,6 +24,7 @@ STEP = np.dtype(
             "f8",
         ),  # of a gate, how far along the side it is crossed; of a pin, the length since the last
         ("code", "i4"),
+        ("node", "i4"),  # of a pin
         ("loose", "?"),  # of a pin, whether the path may still come off it
     ],
     align=True,
@@ -43,7 +47,7 @@ class Course(NamedTuple):
 
 @inlined
 def triangle_of(code: int) -> int:
-    return (code if code >= 0 else ~code) // 3
+    return code // 3 if code >= 0 else ~code
 
 
 @inlined
@@ -58,9 +62,13 @@ def coincide(course: Course, first: Vector, second: Vector) -> bool:
 
 @routine
 def touches(course: Course, gate: int, place: Vector) -> bool:
-    """Whether one end of a gate is at `place`."""
-    start, end = corner_position(course, gate), corner_position(course, next_side(gate))
-    return coincide(course, start, place) or coincide(course, end, place)
+    """Whether `place` is on a gate."""
+    start = minus(corner_position(course, gate), place)
+    end = minus(corner_position(course, next_side(gate)), place)
+    if dot(start, start) <= course.tiny or dot(end, end) <= course.tiny:
+        return True
+    normal = cross(start, end)
+    return dot(start, end) < 0 and dot(normal, normal) <= course.tiny * squared_gap(start, end)
 
 
 @routine
@@ -70,7 +78,7 @@ def offset_of(course: Course, steps: Array, count: int, index: int, origin: Vect
         return minus(course.source if index < 0 else course.target, origin)
     code = steps[index].code
     if code < 0:
-        return minus(corner_position(course, ~code), origin)
+        return minus(at(course.positions, steps[index].node), origin)
     start, end = corner_position(course, code), corner_position(course, next_side(code))
     return moved(minus(start, origin), minus(end, start), steps[index].share)
 
@@ -87,10 +95,3 @@ def append_step(triangles: Triangles, steps: Array, count: int, code: int) -> in
             return count
     steps[count].code = code
     return count + 1
-
-
-@inlined
-def corner_at(triangles: Triangles, triangle: int, node: int) -> int:
-    """A triangle's corner at a node, or else its first."""
-    first = 3 * triangle
-    return first + (triangles.corners[first + 1] == node) + 2 * (triangles.corners[first + 2] == node)

@@ -1,4 +1,4 @@
-"""Whether a path can come off a pin: it can if some way round the node turns through less than pi."""
+"""Whether a path can come off a pin: it can if some way round the pin turns through less than pi."""
 
 import numpy as np
 
@@ -8,19 +8,19 @@ from graphwalks.geometry.strips import (
     FULL,
     Course,
     append_step,
-    coincide,
     corner_position,
     offset_of,
+    touches,
     triangle_of,
 )
-from graphwalks.geometry.triangles import next_side, previous_side
+from graphwalks.geometry.triangles import next_side
 from graphwalks.geometry.vectors import Vector, angle_between, at, dot, minus, scaled
 
 SPOKE = np.dtype(
     [
         ("angle", "c16"),  # from where the path came, as a number with that argument
         ("exit", "i4"),  # the side by which a triangle is left
-        ("rim", "i4"),  # its node that is not at the pin
+        ("rim", "i4"),  # the corner of that side towards which the spoke points
         ("parent", "i4"),
     ],
     align=True,
@@ -28,12 +28,14 @@ SPOKE = np.dtype(
 """An edge at the pin that a way round it crosses."""
 
 _STRAIGHT = 1 - 1e-8
+_ROUNDING = 1e-9
 
 
 @inlined
-def _normalised(angle: complex) -> complex:
-    """Scaled so that the real part falls steadily from 1 to -1 as the angle grows from 0 to pi."""
-    return scaled(angle, 1 / (abs(angle.real) + abs(angle.imag)))
+def _turned(angle: complex, start: Vector, end: Vector) -> complex:
+    """`angle` plus that between two vectors. The real part falls from 1 to -1 as it grows from 0 to pi."""
+    total = angle * angle_between(start, end)
+    return scaled(total, 1 / (abs(total.real) + abs(total.imag)))
 
 
 @inlined
@@ -42,26 +44,45 @@ def _is_below(angle: complex, limit: float) -> bool:
 
 
 @routine
-def _direction(course: Course, steps: Array, count: int, pin: int, way: int, place: Vector) -> Vector:
-    """From a pin to the nearest point of the path, before or after it, that is somewhere else."""
-    index = pin + way
-    while True:
-        offset = offset_of(course, steps, count, index, place)
-        if dot(offset, offset) > course.tiny or index < 0 or steps[index].code < 0:
-            return offset
-        index += way
+def _is_new(spokes: Array, size: int, corner: int, side: int, angle: complex) -> bool:
+    """Whether no earlier way reached a spoke through as small an angle. It keeps ways from circling."""
+    for index in range(size):
+        known = spokes[index]
+        if known.exit == side and known.rim == corner and known.angle.real >= angle.real - _ROUNDING:
+            return False
+    return True
 
 
 @routine
-def _is_shortest_yet(spokes: Array, last: int) -> bool:
-    """Whether no earlier way reached this spoke through as small an angle. It keeps ways from circling."""
-    for index in range(last):
-        if (
-            spokes[index].exit == spokes[last].exit
-            and spokes[index].angle.real >= spokes[last].angle.real - 1e-12
-        ):
-            return False
-    return True
+def _cross_triangle(
+    course: Course,
+    place: Vector,
+    triangle: int,
+    entry: int,
+    along: Vector,
+    parent: int,
+    spokes: Array,
+    size: int,
+) -> int:
+    """Add the spokes by which a way that comes in `along` one can leave a triangle; return the new size."""
+    before = spokes[parent].angle if parent >= 0 else 1 + 0j
+    for side in range(3 * triangle, 3 * triangle + 3):
+        if side == entry or not touches(course, side, place):
+            continue
+        for corner in (side, next_side(side)):
+            outward = minus(corner_position(course, corner), place)
+            if dot(outward, outward) <= course.tiny:
+                continue
+            angle = _turned(before, along, outward)
+            # Round a plain fan a way meets no other; it is only there that there can be thousands of spokes.
+            is_plain = angle.real < before.real - _ROUNDING and size - parent <= 2
+            if _is_below(angle, -_STRAIGHT) and (is_plain or _is_new(spokes, size, corner, side, angle)):
+                if size == len(spokes):
+                    return FULL
+                spoke = spokes[size]
+                spoke.angle, spoke.exit, spoke.rim, spoke.parent = angle, side, corner, parent
+                size += 1
+    return size
 
 
 @routine
@@ -72,49 +93,31 @@ def go_round(
 
     Every way round is tried, since an edge may have more than two triangles. Returns the new `used` too.
     """
-    positions, triangles = course.positions, course.triangles
-    corners, corner = triangles.corners, ~steps[pin].code
-    first, goal = corner // 3, triangle_of(steps[pin + 1].code)
+    mates = course.triangles.mates
+    first, goal = triangle_of(steps[pin].code), triangle_of(steps[pin + 1].code)
     if first == goal:
         return True, used
-    place = corner_position(course, corner)
-    back = _direction(course, steps, count, pin, -1, place)
-    ahead = _direction(course, steps, count, pin, 1, place)
-
-    size = 0
-    for side in range(3 * first, 3 * first + 3):
-        start, end = corners[side], corners[next_side(side)]
-        starts_here = coincide(course, at(positions, start), place)
-        if starts_here != coincide(course, at(positions, end), place):
-            spoke = spokes[size]
-            spoke.exit, spoke.rim, spoke.parent = side, end if starts_here else start, -1
-            spoke.angle = _normalised(angle_between(back, minus(at(positions, spoke.rim), place)))
-            size += 1
-
-    best, limit, index = -1, -_STRAIGHT, 0
+    place = at(course.positions, steps[pin].node)
+    back, ahead = (
+        offset_of(course, steps, count, pin - 1, place),
+        offset_of(course, steps, count, pin + 1, place),
+    )
+    size = _cross_triangle(course, place, first, np.int64(-1), back, np.int64(-1), spokes, np.int64(0))
+    best, limit, index = -1, -_STRAIGHT, np.int64(0)
     while index < size:
         spoke = spokes[index]
-        along = minus(at(positions, spoke.rim), place)
-        side = triangles.mates[spoke.exit] if _is_below(spoke.angle, limit) else spoke.exit
-        branches = triangles.mates[side] != spoke.exit and side != spoke.exit
-        while side != spoke.exit:
+        along = minus(corner_position(course, spoke.rim), place)
+        side = np.int64(mates[spoke.exit])
+        while side != spoke.exit and _is_below(spoke.angle, limit):
             if side // 3 == goal:
-                angle = _normalised(spoke.angle * angle_between(along, ahead))
+                angle = _turned(spoke.angle, along, ahead)
                 if _is_below(angle, limit):
                     best, limit = index, angle.real
             elif side // 3 != first:
-                if size == len(spokes):
+                size = _cross_triangle(course, place, side // 3, side, along, index, spokes, size)
+                if size == FULL:
                     return False, FULL
-                new, apex = spokes[size], corners[previous_side(side)]
-                # Across a triangle with two corners at the pin, the way goes on round the other one.
-                keeps_rim = coincide(course, at(positions, apex), place)
-                rim_first = corners[side] == spoke.rim
-                new.exit = previous_side(side) if rim_first == keeps_rim else next_side(side)
-                new.rim, new.parent = spoke.rim if keeps_rim else apex, index
-                turn = angle_between(along, minus(at(positions, new.rim), place))
-                new.angle = _normalised(spoke.angle * turn)
-                size += not branches or _is_shortest_yet(spokes, size)
-            side = triangles.mates[side]
+            side = np.int64(mates[side])
         index += 1
     if best < 0:
         return False, used
@@ -127,6 +130,6 @@ def go_round(
     while following >= 0:
         if used == len(out):
             return False, FULL
-        used = append_step(triangles, out, used, np.int64(spokes[following].exit))
+        used = append_step(course.triangles, out, used, np.int64(spokes[following].exit))
         following = spokes[following].parent
     return True, used

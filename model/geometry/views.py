@@ -35,6 +35,12 @@ View = Any
 MAX_VIEWS = 4096
 """The work spent on one place, however many slivers lie around it."""
 
+_NARROWEST = np.tan(np.radians(12.0))
+_LEAST_SAVING = 0.004
+"""A node in sight gets a link if the way by a node that bounds its wedge is longer by this share."""
+_MANY_LINKS = 40
+"""Past this many links from one place the saving asked of the next one rises steeply."""
+_MOST_LEGS = 12
 _EDGE_ON = 1e-10
 
 
@@ -55,11 +61,17 @@ def unfold_beyond(positions: Floats, triangles: Triangles, view: View, point: Ve
 
 
 @inlined
+def _is_wider(left: complex, right: complex, slope: float) -> bool:
+    """Whether the angle from the ray `right` leftward to the ray `left` has a tangent above `slope`."""
+    return outer(right, left) > slope * inner(right, left)
+
+
+@inlined
 def _enter(triangles: Triangles, views: Array, count: int) -> int:
     """Turn `views[count]`, which leaves a triangle, into a view for each other triangle on that edge."""
     draft = views[count]
     # Seen edge-on, a gate has no far side, and rounding could let a line of sight through beside it.
-    if not outer(draft.right, draft.left) > _EDGE_ON * inner(draft.right, draft.left):
+    if not _is_wider(draft.left, draft.right, _EDGE_ON):
         return count
     first, side = count, triangles.mates[draft.exit]
     while side != draft.exit and count < len(views) - 1:
@@ -125,45 +137,49 @@ def open_views(
     return count
 
 
-NARROWEST = np.tan(np.radians(10.0))
-WORTHWHILE = 0.003
-
-
 @inlined
-def _is_wide(left: complex, right: complex) -> bool:
-    return outer(right, left) > NARROWEST * inner(right, left)
+def _detour(apex: complex, stop: complex, first_leg: float, share: float) -> float:
+    """The way to `apex` by the node `stop`, or inf if a link would save more than `share` of it.
+
+    That node may in turn leave the link to a third, and so on, so a very short first leg may add less.
+    """
+    detour, length = first_leg + norm(apex - stop), norm(apex)
+    return detour if detour - length <= share * min(length, _MOST_LEGS * first_leg) else np.inf
 
 
 @routine
 def look_around(
     positions: Floats, triangles: Triangles, fans: Fans, end: int, origin: Vector, views: Array
 ) -> int:
-    """Follow every view until it is narrow, and set its `length` if its apex is worth a link."""
+    """Follow every view until it is narrow, and set its `length` if its apex is worth a link.
+
+    Returns the number of views. They are taken in the order of their depth, so that if `views` runs out
+    it is the furthest nodes that are missed.
+    """
     count = open_views(positions, triangles, fans, end, origin, views)
-    index = 0
+    index, links = 0, 0
     while index < count:
         view = views[index]
         view.length = np.inf
         apex = unfold_beyond(positions, triangles, view, at(positions, apex_of(triangles, view)))
-        if outer(view.right_limit, apex) <= 0:
-            count = continue_view(
-                triangles, views, count, index, apex, True, view.right_limit, view.right_route
-            )
-        elif outer(apex, view.left_limit) <= 0:
-            count = continue_view(
-                triangles, views, count, index, apex, False, view.left_limit, view.left_route
-            )
+        left, right = view.left_limit, view.right_limit
+        if outer(right, apex) <= _EDGE_ON * abs(inner(right, apex)):
+            leftward, rightward, limit, route = True, False, right, view.right_route
+        elif outer(apex, left) <= _EDGE_ON * abs(inner(apex, left)):
+            leftward, rightward, limit, route = False, True, left, view.left_route
         else:
-            length = norm(apex)
+            leftward, rightward = _is_wider(left, apex, _NARROWEST), _is_wider(apex, right, _NARROWEST)
+            limit, length = apex, norm(apex)
+            share = _LEAST_SAVING * max(1.0, (links / _MANY_LINKS) ** 2)
             route = min(
-                view.left_route + norm(apex - view.left_limit),
-                view.right_route + norm(apex - view.right_limit),
+                _detour(apex, left, view.left_route, share), _detour(apex, right, view.right_route, share)
             )
-            if route > length * (1 + WORTHWHILE):
+            if route == np.inf:
                 view.length = route = length
-            if _is_wide(view.left_limit, apex):
-                count = continue_view(triangles, views, count, index, apex, True, apex, route)
-            if _is_wide(apex, view.right_limit):
-                count = continue_view(triangles, views, count, index, apex, False, apex, route)
+                links += 1
+        if leftward:
+            count = continue_view(triangles, views, count, index, apex, True, limit, route)
+        if rightward:
+            count = continue_view(triangles, views, count, index, apex, False, limit, route)
         index += 1
     return count
