@@ -65,7 +65,7 @@ export class Explorer {
     const mode = this.#fields.mode.value;
     for (const part of this.#form.querySelectorAll("[data-modes]")) part.hidden = !part.dataset.modes.includes(mode);
     panel.showError(null);
-    panel.showStatus("Measuring");
+    panel.showStatus("measuring", "Measuring");
     try {
       await this.#answer(this.#requests(mode), running.signal);
     } catch (error) {
@@ -77,7 +77,7 @@ export class Explorer {
     if (running.signal.aborted) return;
     this.#running = null;
     this.#form.ariaBusy = false;
-    panel.showStatus(null);
+    panel.showStatus("measuring", null);
     if (this.#radiusMoved) this.#refresh();
   }
 
@@ -133,7 +133,7 @@ export class Explorer {
     const arrived = routes.filter(({ id }) => paths[id]?.arrived);
     this.stage.shape.paint(field);
     this.stage.drawLines(arrived.map((route) => ({ ...route, points: paths[route.id].points })));
-    panel.showLegend(field);
+    panel.showLegend(field, this.stage.shape.isCloud);
     element("finding").textContent = field ? describe(field) : "";
   }
 }

@@ -24,14 +24,14 @@ async function load(job) {
     if (signal.aborted) return;
     showError(error.message);
   }
-  showStatus(null);
+  showStatus("loading", null);
   showShapes(records, explorer.record?.id);
   element("empty").hidden = Boolean(explorer.record);
 }
 
 async function open(id, signal) {
   const path = `meshes/${encodeURIComponent(id)}`;
-  const onDownload = (share) => showStatus("Loading the shape", share);
+  const onDownload = (share) => showStatus("loading", "Loading the shape", share);
   onDownload();
   const record = await send({ path }, { signal });
   const geometry = readGeometry(await send({ path: `${path}/geometry` }, { signal, onDownload }));
@@ -46,8 +46,10 @@ async function open(id, signal) {
 async function upload(file, signal) {
   const body = new FormData();
   body.append("file", file);
-  const onUpload = (share) =>
-    share < 1 ? showStatus(`Uploading ${file.name}`, share) : showStatus(`Preparing ${file.name}`);
+  const onUpload = (share) => {
+    if (share < 1) showStatus("loading", `Uploading ${file.name}`, share);
+    else showStatus("loading", `Preparing ${file.name}`);
+  };
   onUpload(0);
   const record = await send({ path: "meshes", body }, { signal, onUpload }).catch((error) => {
     throw new Error(`Could not open ${file.name}: ${error.message}`);

@@ -51,7 +51,7 @@ const FRAGMENT = `
     #endif
     vec3 colour = vKnown > 0.5 ? colourAt(level) * (1.0 - 0.4 * isoline) : vec3(0.62, 0.65, 0.7);
     vec3 light = normalize(vec3(-0.4, 0.6, 0.75));
-    float diffuse = 0.36 + 0.5 * max(dot(normal, light), 0.0) + 0.2 * abs(normal.z);
+    float diffuse = 0.44 + 0.46 * max(dot(normal, light), 0.0) + 0.22 * abs(normal.z);
     float gloss = pow(max(dot(normal, normalize(light + vec3(0.0, 0.0, 1.0))), 0.0), 40.0);
     gl_FragColor = vec4(colour * diffuse + 0.1 * gloss, 1.0);
   }`;

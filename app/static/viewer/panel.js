@@ -9,8 +9,12 @@ const fromTemplate = (id) => element(id).content.firstElementChild.cloneNode(tru
 export const formatLength = (value) => String(Number(value.toPrecision(6)));
 export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
-/** Say what is under way, with the share done if it is known; `null` when nothing is. */
-export function showStatus(text, share) {
+const underWay = { loading: {}, measuring: {} };
+
+/** Say how a job stands, with the share done if it is known; `null` when it is over. Loading comes first. */
+export function showStatus(job, jobText, jobShare) {
+  underWay[job] = { text: jobText, share: jobShare };
+  const { text = null, share } = Object.values(underWay).find(({ text }) => text) ?? {};
   const [label, bar] = element("status").children;
   element("status").hidden = text === null;
   label.textContent = text;
@@ -61,11 +65,11 @@ export function showRoute(route, path, reference) {
   row.querySelector(".excess").textContent = excess?.toLocaleString("en", percent);
 }
 
-export function showLegend(field) {
+export function showLegend(field, isCloud) {
   element("legend").hidden = !field;
   if (!field) return;
   const [caption, ramp, ticks] = element("legend").children;
-  caption.textContent = `Distance, in steps of ${formatLength(field.step)}`;
+  caption.textContent = `Distance, with ${isCloud ? "a band" : "an isoline"} every ${formatLength(field.step)}`;
   ramp.style.background = `linear-gradient(to right, ${RAMP.map((colour) => `rgb(${colour})`)})`;
   ticks.replaceChildren(...[0, 0.5, 1].map((share) => {
     const tick = document.createElement("span");

@@ -2,7 +2,8 @@
 
 import { readDistances } from "./binary.js";
 
-const ISOLINES = 30;
+const FIELD_ISOLINES = 30;
+const NEIGHBORHOOD_ISOLINES = 10;
 
 const SURFACE_PATH = {
   id: "surface", name: "Surface path", about: "across faces", color: "#ffffff", width: 4,
@@ -38,8 +39,8 @@ function queryString(source, options) {
 }
 
 /** The scale's end, and a round distance between isolines. */
-function scaled(distances, end) {
-  const rough = (end || 1) / ISOLINES;
+function scaled(distances, end, mostIsolines) {
+  const rough = (end || 1) / mostIsolines;
   const power = 10 ** Math.floor(Math.log10(rough));
   return { distances, end: end || 1, step: power * [1, 2, 5, 10].find((factor) => factor * power >= rough) };
 }
@@ -59,7 +60,7 @@ export const fieldRequest = (record, source, metric) => ({
     const distances = readDistances(answer);
     const reached = distances.filter(Number.isFinite);
     const furthest = reached.reduce((a, b) => Math.max(a, b), 0);
-    return { ...scaled(distances, furthest), furthest, unreachable: distances.length - reached.length };
+    return { ...scaled(distances, furthest, FIELD_ISOLINES), furthest, unreachable: distances.length - reached.length };
   },
 });
 
@@ -69,7 +70,6 @@ export const neighborhoodRequest = (record, source, metric, radius) => ({
   read(answer) {
     const distances = new Float64Array(record.vertex_count).fill(Infinity);
     answer.vertices.forEach((vertex, rank) => (distances[vertex] = answer.distances[rank]));
-    const field = scaled(distances, 3 * radius);
-    return { ...field, end: radius || 1, inside: answer.vertices.length };
+    return { ...scaled(distances, Number(radius), NEIGHBORHOOD_ISOLINES), inside: answer.vertices.length };
   },
 });

@@ -9,7 +9,7 @@ const FIELD_OF_VIEW = 30;
 const HALF_HEIGHT = Math.tan((FIELD_OF_VIEW * Math.PI) / 360);
 const CLICK_SLACK = 5;
 const SNAP_PIXELS = 10;
-const POINT_OVERLAP = 2;
+const POINT_OVERLAP = 1.6;
 
 function discard(group) {
   for (const child of group.children) {
