@@ -128,6 +128,12 @@ def test_every_block_runs(reader, page):
     gc.collect()
 
 
+def test_blocks_share_their_variables(reader):
+    page = "```sh\nN=7\nmake run\ngraphwalks serve --port 1  # ends\n```\n```sh\necho $N > n.txt\n```\n"
+    reader.follow(page + "```python\nn = 6\n```\n```python\nn += 1\n```\n", "page")
+    assert int(Path("n.txt").read_text()) == reader.names["n"] == 7
+
+
 @pytest.mark.parametrize(
     "block",
     [

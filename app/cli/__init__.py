@@ -53,6 +53,8 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(error.format_message(), error.exit_code)
     except GraphWalksError as error:
         _fail(str(error), 1)
+    except MemoryError:
+        _fail("there is too little memory for this shape or this answer", 1)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
     if status:

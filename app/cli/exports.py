@@ -59,7 +59,7 @@ def as_coloured_ply(vertices: Floats, faces: Array, distances: Floats) -> bytes:
 
 def as_gifti(distances: Floats) -> bytes:
     """An overlay with one value per vertex, in single precision, which is all that GIFTI allows."""
-    from nibabel.gifti import GiftiDataArray, GiftiImage, GiftiMetaData
+    from nibabel.gifti.gifti import GiftiDataArray, GiftiImage, GiftiMetaData
 
     values = distances.astype(np.float32)
     overlay = GiftiDataArray(

@@ -13,8 +13,8 @@ from graphwalks.errors import InvalidQueryError
 def neighborhood(
     shape: options.ShapeOptions,
     query: options.QueryOptions,
-    source: options.Source = None,
-    source_point: options.SourcePoint = None,
+    source: Annotated[str | None, options.vertex_option("at the centre")] = None,
+    source_point: Annotated[str | None, options.point_option("at the centre")] = None,
     radius: Annotated[float | None, Option(help="Every vertex within this distance.")] = None,
     k: Annotated[int | None, Option("--k", "-k", help="This many nearest vertices.")] = None,
     output: Annotated[list[Path] | None, options.output_option(".csv, .json, .npy, .ply or .gii")] = None,
@@ -24,6 +24,7 @@ def neighborhood(
     import numpy as np
 
     from graphwalks.app.cli import exports, inputs, report
+    from graphwalks.arrays import Arrays
 
     centre = inputs.location("--source", source, source_point)
     if radius is None and k is None:
@@ -35,7 +36,7 @@ def neighborhood(
 
     field = np.full(len(surface.vertices), np.inf)
     field[found.vertices] = found.distances
-    columns = {"vertex": found.vertices, "distance": found.distances}
+    columns: Arrays = {"vertex": found.vertices, "distance": found.distances}
     writers = {**report.field_writers(surface, field), ".csv": lambda: exports.as_csv(columns)}
     lines = report.facts({**context, "vertices": len(found.vertices)}) + report.table(columns)
     result.deliver({**context, **found._asdict()}, lines, writers)

@@ -22,6 +22,14 @@ class Method(StrEnum):
     search = "search"
 
 
+def vertex_option(role: str) -> Any:
+    return Option(metavar="VERTEX", help=f"The vertex {role}, counted from 0.")
+
+
+def point_option(role: str) -> Any:
+    return Option(metavar="X,Y,Z", help=f"The point {role}.")
+
+
 def vertices_option(text: str) -> Any:
     return Option(metavar="VERTICES", help=f"{text}: 5, or 5,8,13, or @FILE. Repeatable.")
 
@@ -34,8 +42,6 @@ def output_option(extensions: str) -> Any:
     return Option("--output", "-o", metavar="FILE", help=f"Write {extensions}. Repeatable.")
 
 
-Source = Annotated[str | None, Option(metavar="VERTEX", help="The vertex to start from, counted from 0.")]
-SourcePoint = Annotated[str | None, Option(metavar="X,Y,Z", help="The point to start from.")]
 AsJson = Annotated[bool, Option("--json", help="Print the whole answer as JSON.")]
 
 

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from graphwalks.app.cli import options
 from graphwalks.errors import InvalidQueryError
 
@@ -13,10 +11,10 @@ from graphwalks.errors import InvalidQueryError
 def path(
     shape: options.ShapeOptions,
     query: options.QueryOptions,
-    source: options.Source = None,
-    source_point: options.SourcePoint = None,
-    target: Annotated[str | None, Option(metavar="VERTEX", help="The vertex to go to.")] = None,
-    target_point: Annotated[str | None, Option(metavar="X,Y,Z", help="The point to go to.")] = None,
+    source: Annotated[str | None, options.vertex_option("to start from")] = None,
+    source_point: Annotated[str | None, options.point_option("to start from")] = None,
+    target: Annotated[str | None, options.vertex_option("to go to")] = None,
+    target_point: Annotated[str | None, options.point_option("to go to")] = None,
     via: Annotated[list[str] | None, options.vertices_option("Waypoints, in order")] = None,
     via_point: Annotated[list[str] | None, options.points_option("A waypoint")] = None,
     output: Annotated[list[Path] | None, options.output_option(".obj, .csv, .npy or .json")] = None,

@@ -9,22 +9,14 @@ import httpx
 import numpy as np
 import orjson
 
+from graphwalks import NearestSources, Neighborhood, Neighborhoods, Path, Point, Summary
 from graphwalks.app.client.connection import Connection
 from graphwalks.arrays import Floats, Ints
 from graphwalks.definition import as_array
 from graphwalks.errors import InvalidGeometryError, InvalidQueryError
 from graphwalks.formats import Geometry, read
 from graphwalks.options import Keywords
-from graphwalks.results import (
-    Location,
-    Metric,
-    NearestSources,
-    Neighborhood,
-    Neighborhoods,
-    Path,
-    Point,
-    Summary,
-)
+from graphwalks.results import Location, Metric
 
 _NPY = "application/x-npy"
 _NPZ = "application/x-npz"
