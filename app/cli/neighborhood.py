@@ -13,10 +13,10 @@ from graphwalks.errors import InvalidQueryError
 def neighborhood(
     shape: options.ShapeOptions,
     query: options.QueryOptions,
-    source: Annotated[str | None, options.vertex_option("at the centre")] = None,
-    source_point: Annotated[str | None, options.point_option("at the centre")] = None,
     radius: Annotated[float | None, Option(help="Every vertex within this distance.")] = None,
     k: Annotated[int | None, Option("--k", "-k", help="This many nearest vertices.")] = None,
+    source: Annotated[str | None, options.vertex_option("at the centre")] = None,
+    source_point: Annotated[str | None, options.point_option("at the centre")] = None,
     output: Annotated[list[Path] | None, options.output_option(".csv, .json, .npy, .ply or .gii")] = None,
     as_json: options.AsJson = False,
 ) -> None:
