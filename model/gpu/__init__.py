@@ -1,0 +1,1 @@
+"""Bulk work on a CUDA device. Only `card` and what it imports need torch and Triton."""

@@ -1,0 +1,71 @@
+"""One device's kernels, from NumPy arrays to NumPy arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+import torch
+
+from graphwalks.arrays import Ints, Singles
+from graphwalks.errors import DeviceUnavailableError
+from graphwalks.geometry.routes import Routes
+from graphwalks.geometry.space import Space
+from graphwalks.gpu.memory import DeviceMemory
+from graphwalks.gpu.proposals import Proposal
+from graphwalks.gpu.sweeps import lower_bounds
+from graphwalks.network.weights import Weights
+from graphwalks.options import Options
+from graphwalks.walk.gpu.launch import resident_space, selector_on, walk
+from graphwalks.walk.gpu.selector import DeviceSelector
+from graphwalks.walk.rules import GOOD_ENOUGH
+
+_LEAST_PROVABLE = 1e-4
+"""Whole units lose too much to rounding to prove a smaller tolerance."""
+
+
+class Card:
+    """For one job at a time. Under Triton's interpreter the device may be torch's `cpu`."""
+
+    def __init__(self, device: torch.device, weights: Weights, budget: int | None) -> None:
+        self.memory, self.weights = DeviceMemory(device, budget), weights
+        self.name = f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "interpreter"
+
+    @classmethod
+    def open(cls, weights: Weights, budget: int | None) -> "Card":
+        if not torch.cuda.is_available():
+            raise DeviceUnavailableError(f"torch {torch.__version__} sees no CUDA device")
+        return cls(torch.device("cuda", 0), weights, budget)
+
+    @cached_property
+    def _selector(self) -> DeviceSelector:
+        return selector_on(self.memory, self.weights)
+
+    @contextmanager
+    def job(self) -> Iterator[None]:
+        """Triton launches on the thread's current device, which the caller may have set to another."""
+        device = self.memory.device
+        with torch.cuda.device(device.index if device.type == "cuda" else -1):
+            try:
+                yield
+            except RuntimeError as error:
+                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                    raise
+                self.memory.forget()
+                torch.cuda.empty_cache()
+                raise MemoryError("The device is out of memory.") from None
+            self.memory.trim()
+
+    def propose(self, space: Space, embedding: Singles, pairs: Ints, options: Options, proves: bool) -> Proposal:
+        """Walk. If it `proves`, search for better bounds where the anchors' are not within the tolerance."""
+        memory, slack = self.memory, 1 + options.tolerance
+        resident, ends = resident_space(memory, space, embedding), memory.upload(pairs)
+        # A second walk costs the device less than a repair costs the CPU, so `auto` walks back as well.
+        good_enough = GOOD_ENOUGH if options.method == "walk" else max(slack, GOOD_ENOUGH)
+        walked = walk(memory, space, resident, self._selector, ends, options.beam_width, good_enough)
+        if proves and options.method == "auto" and options.tolerance >= _LEAST_PROVABLE:
+            rows = (walked.lengths.isfinite() & (walked.lengths > walked.bounds * slack)).nonzero()[:, 0]
+            if len(rows):
+                wanted = walked.lengths[rows] / slack
+                walked.bounds[rows] = lower_bounds(memory, resident, space.anchors.unit, ends[rows], wanted)
+        offsets, nodes, lengths, bounds, unfinished = map(memory.download, walked)
+        return Proposal(Routes(offsets, nodes, lengths), bounds, unfinished)

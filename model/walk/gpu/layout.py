@@ -1,0 +1,69 @@
+"""What the kernels are given, and the sizes that they are compiled for."""
+
+from typing import NamedTuple, TypeAlias
+
+import triton
+import triton.language as tl
+
+from graphwalks.geometry import anchors
+from graphwalks.network import architecture
+
+Block: TypeAlias = tl.tensor
+"""A tensor, a pointer or a tuple of them. On the host, a torch tensor."""
+
+ANCHORS = tl.constexpr(anchors.ANCHORS)
+WIDTH = tl.constexpr(architecture.WIDTH)
+GROUP = tl.constexpr(architecture.SHORTLIST)
+"""Steps of one beam that are scored together."""
+LISTED = tl.constexpr(architecture.LONG_SHORTLIST)
+INFINITY = tl.constexpr(float("inf"))
+
+
+class DeviceSpace(NamedTuple):
+    """A `Space` on the device, with its nodes' embedding."""
+
+    offsets: Block
+    neighbors: Block
+    lengths: Block
+    table: Block
+    components: Block
+    positions: Block
+    embedding: Block
+
+
+class Scales(NamedTuple):
+    unit: Block
+    per_unit: Block
+    stretch: Block
+
+
+@triton.jit
+def rows_of(table: Block, nodes: Block, width: tl.constexpr) -> Block:
+    """[*nodes.shape, width]"""
+    return tl.load(table + tl.expand_dims(nodes.to(tl.int64) * width, -1) + tl.arange(0, width))
+
+
+@triton.jit
+def lower_units(table: Block, nodes: Block, goal: Block) -> Block:
+    return tl.max(tl.abs(rows_of(table, nodes, ANCHORS) - goal), -1)
+
+
+@triton.jit
+def offset_to(positions: Block, nodes: Block, target: Block) -> Block:
+    """The vectors from the nodes to the target node, as three blocks."""
+    here, there = positions + nodes.to(tl.int64) * 3, positions + target.to(tl.int64) * 3
+    return (
+        tl.load(there) - tl.load(here),
+        tl.load(there + 1) - tl.load(here + 1),
+        tl.load(there + 2) - tl.load(here + 2),
+    )
+
+
+@triton.jit
+def dot(first: Block, second: Block) -> Block:
+    return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
+
+
+@triton.jit
+def norm(vector: Block) -> Block:
+    return tl.sqrt(dot(vector, vector))

@@ -1,0 +1,77 @@
+"""Which links of each beam the selector scores, and where a beam touches the other trail."""
+
+from typing import NamedTuple
+
+import triton
+import triton.language as tl
+
+from graphwalks.walk.gpu.features import TINY, Journey, sight
+from graphwalks.walk.gpu.layout import GROUP, INFINITY, LISTED, Block, DeviceSpace, Scales, lower_units
+from graphwalks.walk.gpu.trail import Trail, look_up
+
+_CLOSED = tl.constexpr(0x7F800000)
+"""The bits of an infinite rank."""
+
+
+class Meeting(NamedTuple):
+    """The shortest way found: the walker's own trail to the entry `near`, a link, the other from `far`."""
+
+    length: Block
+    near: Block
+    far: Block
+    link: Block
+
+
+@triton.jit
+def _least(kept: Block, offered: Block) -> Block:
+    """The lower half, in rising order, of two blocks [beams, LISTED] of distinct keys."""
+    places = tl.arange(0, LISTED)[None, :, None]
+    kept_order = tl.arange(0, LISTED)[None, :] + tl.sum((offered[:, None, :] < kept[:, :, None]).to(tl.int32), 2)
+    below = (kept[:, None, :] < offered[:, :, None]).to(tl.int32) + (offered[:, None, :] < offered[:, :, None])
+    from_kept = tl.where(kept_order[:, None, :] == places, kept[:, None, :], 0)
+    return tl.sum(tl.where(tl.sum(below, 2)[:, None, :] == places, offered[:, None, :], 0) + from_kept, 2)
+
+
+@triton.jit
+def shortlist(
+    space: DeviceSpace, scales: Scales, journey: Journey, nodes: Block, entries: Block, here: Block,
+    alive: Block, own: Trail, own_size: Block, other: Trail, other_size: Block, meeting: Meeting,
+) -> Block:  # fmt: skip
+    """The open links [beams, LISTED] that waste least of their length, best first and then -1; the beams'
+    degrees and mean links in units; and the meeting. The beams' blocks are [beams, 1]."""
+    first = tl.load(space.offsets + nodes)
+    degrees = tl.where(alive, tl.load(space.offsets + nodes + 1) - first, 0)
+    straight = sight(space, scales, nodes, journey.target)[1]
+    lower = lower_units(space.table, nodes, journey.goal)
+    by_sight, remaining = straight > lower, tl.maximum(straight, lower)
+
+    places = tl.arange(0, LISTED)[None, :]
+    totals = tl.zeros((nodes.shape[0], LISTED), tl.float64)
+    # A key is a rank above a link's number. These first ones are beyond any link's.
+    keys = tl.broadcast_to(((tl.zeros_like(places) + _CLOSED + 1).to(tl.int64) << 32) + places, totals.shape)
+    for start in range(0, tl.max(degrees), LISTED):
+        links, exists = first + start + places, start + places < degrees
+        neighbors = tl.load(space.neighbors + links, exists, 0)
+        lengths = tl.load(space.lengths + links, exists, 0.0)
+        totals += lengths
+        far, beyond = look_up(other, other_size, neighbors, exists)
+        known = look_up(own, own_size, neighbors, exists)[1]
+        seen = sight(space, scales, neighbors, journey.target)[1]
+        ahead = tl.where(by_sight, seen, lower_units(space.table, neighbors, journey.goal))
+
+        ways = here + lengths + beyond
+        shortest = tl.min(ways)
+        if shortest < meeting.length:
+            link = tl.max(tl.where(ways == shortest, links, -1))
+            near_entry = tl.max(tl.where((links == link) & exists, entries, -1))
+            meeting = Meeting(shortest, near_entry, tl.max(tl.where((links == link) & exists, far, -1)), link)
+
+        is_open = exists & (here + lengths < known) & (here + lengths + ahead * scales.unit < meeting.length)
+        ranks = (ahead - remaining).to(tl.float32) / ((lengths * scales.per_unit).to(tl.float32) + TINY)
+        bits = tl.where(is_open, ranks, INFINITY).to(tl.int32, bitcast=True)
+        bits = tl.where(bits < 0, bits ^ 0x7FFFFFFF, bits)  # now they sort as the floats do
+        keys = _least(keys, (bits.to(tl.int64) << 32) + links)
+
+    listed = ((keys >> 32) < _CLOSED) & ((places < GROUP) | (degrees > LISTED))
+    mean_links = (tl.sum(totals, 1)[:, None] * scales.per_unit).to(tl.float32) / tl.maximum(degrees, 1) + 1
+    return tl.where(listed, keys.to(tl.int32), -1), degrees, mean_links, meeting
