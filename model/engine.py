@@ -5,12 +5,13 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from graphwalks.arrays import Floats, Ints, Singles
-from graphwalks.errors import DeviceUnavailableError, InvalidInputError
+from graphwalks.errors import InvalidInputError
 from graphwalks.geometry.graph import Graph
 from graphwalks.geometry.ports import Ports
 from graphwalks.geometry.routes import Routes
 from graphwalks.geometry.scratch import Scratch
 from graphwalks.geometry.space import Space
+from graphwalks.gpu.accelerator import Accelerator, has_driver
 from graphwalks.network.architecture import Architecture
 from graphwalks.network.weights import Weights
 from graphwalks.walk.cpu.beam import Walker, walk_routes
@@ -26,6 +27,13 @@ def _available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _setting(given: int | None, variable: str, name: str) -> int | None:
+    text = os.environ.get(variable) or None if given is None else str(given)
+    if text is not None and (not text.isdecimal() or int(text) < 1):
+        raise InvalidInputError(f"{name} must be a whole number from 1 up, not {text!r}.")
+    return None if text is None else int(text)
+
+
 class Engine:
     """An argument left at `None` comes from its `GRAPHWALKS_*` variable, or else has its default."""
 
@@ -39,17 +47,21 @@ class Engine:
         device = device or os.environ.get("GRAPHWALKS_DEVICE") or "auto"
         if device not in ("auto", "cpu", "cuda"):
             raise InvalidInputError(f"The device must be auto, cpu or cuda, not {device!r}.")
-        if device == "cuda":
-            raise DeviceUnavailableError("No CUDA device was found. Use the device `auto` or `cpu`.")
-        count = str(
-            os.environ.get("GRAPHWALKS_THREADS") or _available_cores() if threads is None else threads
-        )
-        if not count.isdecimal() or int(count) < 1:
-            raise InvalidInputError(f"The number of threads must be a whole number from 1 up, not {count!r}.")
+        self.threads = _setting(threads, "GRAPHWALKS_THREADS", "The number of threads") or _available_cores()
+        budget = _setting(device_memory, "GRAPHWALKS_DEVICE_MEMORY", "The device memory, in bytes,")
         weights = weights or os.environ.get("GRAPHWALKS_WEIGHTS")
         self.weights = weights if isinstance(weights, Weights) else Weights.load(weights)
-        self.device, self.threads, self.workers = "cpu", int(count), Workers(int(count))
+        self.workers = Workers(self.threads)
         self._compiled = self.weights.architecture == Architecture()
+        self.gpu: Accelerator | None = None
+        if device == "cuda" or (device == "auto" and has_driver()):
+            gpu = Accelerator(self.weights, self.workers, budget, required=device == "cuda")
+            self.gpu = gpu if self._compiled else None
+
+    @property
+    def device(self) -> str:
+        """`cpu`, or `cuda` with the card's name."""
+        return self.gpu.name if self.gpu else "cpu"
 
     @property
     def weights_hash(self) -> str:
@@ -70,6 +82,8 @@ class Engine:
             from graphwalks.walk import reference
 
             return reference.embed(self._network, graph, positions)
+        if self.gpu and (embedding := self.gpu.embed(graph, positions)) is not None:
+            return embedding
         return embed(self.weights, graph, positions)
 
     def walk(
@@ -87,10 +101,12 @@ class Engine:
         )
 
     def warm_up(self) -> None:
-        """Compile every kernel, or load it from the disk cache."""
+        """Compile every kernel, or load it from the disk cache. A GPU is also checked and timed."""
         from graphwalks.warm_up import run_every_query
 
         run_every_query(self)
+        if self.gpu:
+            self.gpu.start()
 
 
 @cache

@@ -194,6 +194,8 @@ class MetricTables:
 
         orders, reaches = zip(*workers.map(order_from, range(ORDERS)), strict=True)
         stacked, unit = np.stack(orders), unit_for(min(reaches))
+        if shared.engine.gpu and (swept := shared.engine.gpu.anchor_table(graph, picks, unit)) is not None:
+            return {"table": swept, "unit": np.array([unit])}
         table = aligned_empty((len(shared.components), ANCHORS), np.int32)
 
         def fill(first: int) -> None:

@@ -64,7 +64,9 @@ def _open_card(weights: Weights, budget: int | None) -> "Card":
 class Accelerator:
     """A device that is opened when it is first named or needed, and used once it has passed its check."""
 
-    def __init__(self, weights: Weights, workers: Workers, budget: int | None, required: bool = False) -> None:
+    def __init__(
+        self, weights: Weights, workers: Workers, budget: int | None, required: bool = False
+    ) -> None:
         self._weights, self._workers, self._budget = weights, workers, budget
         self._card: Card | None = None
         self._given_up, self._patience = False, _PATIENCE_IF_REQUIRED if required else _PATIENCE
@@ -142,7 +144,11 @@ class Accelerator:
         steps, only_walks = sqrt(len(embedding)), options.method == "walk"
         least = self._thresholds_for(len(pairs) * steps * _SECONDS_PER_STEP)
         work = len(pairs) * min(steps / sqrt(TRIAL_NODES), 1)
-        if work < (least.walked_pairs if only_walks else least.auto_pairs) or not len(pairs) or pairs.min() < 0:
+        if (
+            work < (least.walked_pairs if only_walks else least.auto_pairs)
+            or not len(pairs)
+            or pairs.min() < 0
+        ):
             return None
 
         def launch(merged: Ints) -> Proposal | None:
@@ -171,7 +177,10 @@ class Accelerator:
         from graphwalks.gpu.sweeps import fields, fields_at_once
 
         def fill(rows: slice) -> bool:
-            return self._run(lambda card: fields(card.memory, graph, sources[rows], targets, matrix[rows])) is not None
+            return (
+                self._run(lambda card: fields(card.memory, graph, sources[rows], targets, matrix[rows]))
+                is not None
+            )
 
         at_once = self._run(lambda card: fields_at_once(card.memory, graph, len(sources), len(targets)))
         # One thread, so that the caller's supervisor is heard between launches.

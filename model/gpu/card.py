@@ -55,7 +55,9 @@ class Card:
                 raise MemoryError("The device is out of memory.") from None
             self.memory.trim()
 
-    def propose(self, space: Space, embedding: Singles, pairs: Ints, options: Options, proves: bool) -> Proposal:
+    def propose(
+        self, space: Space, embedding: Singles, pairs: Ints, options: Options, proves: bool
+    ) -> Proposal:
         """Walk. If it `proves`, search for better bounds where the anchors' are not within the tolerance."""
         memory, slack = self.memory, 1 + options.tolerance
         resident, ends = resident_space(memory, space, embedding), memory.upload(pairs)

@@ -39,14 +39,18 @@ def _vertex_features(run: _Run, positions: Tensor, lengths: Tensor, typical: Ten
     bend = run.over_rings(steps / (steps.norm(dim=1, keepdim=True) + TINY), "mean").norm(dim=1, keepdim=True)
     mean, degrees = run.over_rings(own, "mean") + TINY, run.degrees[:, None]
     stretches = [run.over_rings(own, reduction) / mean for reduction in ("min", "max")]
-    return torch.where(degrees > 0, torch.cat([(mean / typical).log(), degrees.log(), *stretches, bend], 1), 0)
+    return torch.where(
+        degrees > 0, torch.cat([(mean / typical).log(), degrees.log(), *stretches, bend], 1), 0
+    )
 
 
 def _convolved(run: _Run, projected: Tensor) -> Tensor:
     messages = projected[run.tails] - projected[run.heads]
     mean, least, most = (run.over_rings(messages, reduction) for reduction in ("mean", "min", "max"))
     variance = run.over_rings(messages * messages, "mean") - mean * mean
-    return softsign(torch.cat([mean, least, most, torch.where(variance > _LEAST_VARIANCE, variance, 0).sqrt()], 1))
+    return softsign(
+        torch.cat([mean, least, most, torch.where(variance > _LEAST_VARIANCE, variance, 0).sqrt()], 1)
+    )
 
 
 def embed(memory: DeviceMemory, weights: Weights, graph: Graph, positions: Floats) -> Singles:
@@ -54,12 +58,17 @@ def embed(memory: DeviceMemory, weights: Weights, graph: Graph, positions: Float
     count = len(positions)
     items_before = graph.offsets.astype(np.int64) + np.arange(count + 1)
     items = memory.programs(int(items_before[-1]), _BYTES_PER_ITEM, _BYTES_PER_NODE * count)
-    stops = np.unique(np.searchsorted(items_before, [*range(items, items_before[-1], items), items_before[-1]]))
+    stops = np.unique(
+        np.searchsorted(items_before, [*range(items, items_before[-1], items), items_before[-1]])
+    )
     offsets, neighbors, lengths, points = memory.resident(*graph, positions)
 
     def runs() -> Iterator[_Run]:
         for start, stop in zip([0, *stops.tolist()], stops.tolist(), strict=False):
-            links, degrees = slice(*graph.offsets[[start, stop]].tolist()), offsets[start : stop + 1].diff().long()
+            links, degrees = (
+                slice(*graph.offsets[[start, stop]].tolist()),
+                offsets[start : stop + 1].diff().long(),
+            )
             tails = start + torch.repeat_interleave(degrees, output_size=links.stop - links.start)
             yield _Run(slice(start, stop), links, degrees, tails, neighbors[links])
 

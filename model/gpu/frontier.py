@@ -106,7 +106,9 @@ def sweep_fields(
         nodes = tl.load(seeds + tl.program_id(0).to(tl.int64) * seed_count + places, places < seed_count, 0)
         tl.store(front.distances + nodes, 0, places < seed_count)
         size = _enlist(front, node_count, turn, size, nodes, places < seed_count)
-    _spread(graph, front, node_count, turn, size, tl.load(numbers), tl.load(numbers + 1), 0, 0, 0, NODES, False)
+    _spread(
+        graph, front, node_count, turn, size, tl.load(numbers), tl.load(numbers + 1), 0, 0, 0, NODES, False
+    )
 
 
 @triton.jit(do_not_specialize=["node_count", "pair_count"])

@@ -19,7 +19,9 @@ class DeviceMemory:
     def __init__(self, device: torch.device, budget: int | None) -> None:
         self.device, self._is_card = device, device.type == "cuda"
         self.budget = budget or (torch.cuda.mem_get_info(device)[0] // 2 if self._is_card else 2**30)
-        self.processors = torch.cuda.get_device_properties(device).multi_processor_count if self._is_card else 1
+        self.processors = (
+            torch.cuda.get_device_properties(device).multi_processor_count if self._is_card else 1
+        )
         self.workspace = self.budget // 2
         self._tables: OrderedDict[int, tuple[weakref.ref[Array], Tensor]] = OrderedDict()
 

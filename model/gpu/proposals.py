@@ -25,7 +25,9 @@ class Proposal(NamedTuple):
     def at(self, start: int, stop: int) -> "Proposal":
         offsets, nodes, lengths = self.routes
         routes = Routes(
-            offsets[start : stop + 1] - offsets[start], nodes[offsets[start] : offsets[stop]], lengths[start:stop]
+            offsets[start : stop + 1] - offsets[start],
+            nodes[offsets[start] : offsets[stop]],
+            lengths[start:stop],
         )
         return Proposal(routes, self.bounds[start:stop], self.unfinished[start:stop])
 

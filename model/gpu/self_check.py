@@ -31,22 +31,32 @@ def _require(holds: object, what: str) -> None:
 def are_routes(space: Space, pairs: Ints, routes: Routes) -> bool:
     """Whether each route that was found joins its pair along links, and is as long as it claims."""
     graph = space.graph
-    links = dict(zip(zip(tails_of(graph).tolist(), graph.neighbors.tolist(), strict=True), graph.lengths, strict=True))
-    for ends, nodes, claimed in zip(pairs, np.split(routes.nodes, routes.offsets[1:-1]), routes.lengths, strict=True):
+    links = dict(
+        zip(zip(tails_of(graph).tolist(), graph.neighbors.tolist(), strict=True), graph.lengths, strict=True)
+    )
+    for ends, nodes, claimed in zip(
+        pairs, np.split(routes.nodes, routes.offsets[1:-1]), routes.lengths, strict=True
+    ):
         length = sum(links.get(step, np.nan) for step in pairwise(nodes.tolist())) if len(nodes) else np.inf
-        if not np.isclose(length, claimed, rtol=1e-12, atol=0) or (len(nodes) and any(nodes[[0, -1]] != ends)):
+        if not np.isclose(length, claimed, rtol=1e-12, atol=0) or (
+            len(nodes) and any(nodes[[0, -1]] != ends)
+        ):
             return False
     return True
 
 
-def _compare_metric(card: Card, surface: Surface, metric: Metric, pairs: Ints, beam_widths: Sequence[int]) -> None:
+def _compare_metric(
+    card: Card, surface: Surface, metric: Metric, pairs: Ints, beam_widths: Sequence[int]
+) -> None:
     memory, space, nodes = card.memory, surface.tables_of(metric).space, surface.tables.shape.node_of
     exact = surface.distance_matrix(pairs[:, 0], np.arange(len(nodes)), metric=metric)
     fields = sweeps.fields(memory, space.graph, nodes[pairs[:, 0]], nodes, np.empty_like(exact))
     _require(np.array_equal(fields, exact), "fields")
     table = space.anchors.table[:, : len(pairs)]
     picks = table.argmin(axis=0).astype(np.int32)[None]
-    _require(np.array_equal(sweeps.anchor_table(memory, space.graph, picks, space.anchors.unit), table), "anchors")
+    _require(
+        np.array_equal(sweeps.anchor_table(memory, space.graph, picks, space.anchors.unit), table), "anchors"
+    )
 
     shortest = exact[np.arange(len(pairs)), pairs[:, 1]]
     engine, embedded = surface.tables.engine, surface.tables.embedding
@@ -58,7 +68,9 @@ def _compare_metric(card: Card, surface: Surface, metric: Metric, pairs: Ints, b
             expected = engine.walk(space, embedded, NO_PORTS, nodes[pairs], width, True, scratch).lengths
         _require(not unfinished.any() and are_routes(space, nodes[pairs], routes), "routes")
         _require(np.mean(routes.lengths <= expected * (1 + 1e-9)) >= _SAME_WALKS, "walks")
-        enough = np.where(routes.lengths < np.inf, np.minimum(shortest, routes.lengths / (1 + options.tolerance)), 0)
+        enough = np.where(
+            routes.lengths < np.inf, np.minimum(shortest, routes.lengths / (1 + options.tolerance)), 0
+        )
         _require(np.all((bounds <= shortest * (1 + 1e-12)) & (bounds >= enough * (1 - 1e-5))), "bounds")
 
 
@@ -67,7 +79,10 @@ def compare_with_cpu(
 ) -> None:
     """Raise `DeviceUnavailableError` at the first difference. Each of these widths has a kernel of its own."""
     surface = Surface(*hills(node_count), engine=Engine("cpu", 1, card.weights))
-    tables, pairs = surface.tables, np.random.default_rng(0).integers(node_count, size=(pair_count, 2), dtype=np.int32)
+    tables, pairs = (
+        surface.tables,
+        np.random.default_rng(0).integers(node_count, size=(pair_count, 2), dtype=np.int32),
+    )
     with card.job():
         embedded = embedding.embed(card.memory, card.weights, tables.edge_graph, tables.shape.positions)
         # A variance next to the least that counts may fall on either side of it.

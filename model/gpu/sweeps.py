@@ -65,13 +65,18 @@ def anchor_table(memory: DeviceMemory, graph: Graph, picks: Ints, unit: float) -
     node_count, columns = len(graph.offsets) - 1, picks.shape[1]
     at_once = memory.programs(columns, (8 + _LIST_BYTES) * node_count, _UNIT_BYTES * len(graph.lengths))
     offsets, neighbors, lengths = memory.resident(*graph)
-    links, table = Links(offsets, neighbors, _in_units(lengths, unit)), aligned_empty((node_count, columns), np.int32)
+    links, table = (
+        Links(offsets, neighbors, _in_units(lengths, unit)),
+        aligned_empty((node_count, columns), np.int32),
+    )
     for block in slices(columns, at_once):
         torch.from_numpy(table)[:, block] = _swept(memory, links, picks.T[block], FAR).T.contiguous()
     return table
 
 
-def lower_bounds(memory: DeviceMemory, space: DeviceSpace, unit: float, pairs: Tensor, wanted: Tensor) -> Tensor:
+def lower_bounds(
+    memory: DeviceMemory, space: DeviceSpace, unit: float, pairs: Tensor, wanted: Tensor
+) -> Tensor:
     """Lower bounds on the distances of connected pairs. One falls short of what is `wanted` only if some
     route does, give or take a unit for each link."""
     node_count = len(space.offsets) - 1

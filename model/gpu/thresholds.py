@@ -55,7 +55,9 @@ def measure(card: Card, threads: int) -> Thresholds:
         auto_pairs=threshold("auto_pairs", _PAIRS, lengths("auto"), proven_pairs=proven_pairs),
         proven_pairs=proven_pairs,
         fields=threshold(
-            "fields", _FIELDS, lambda count: surface.distance_matrix(pairs[:count, 0], everything, metric="edges")
+            "fields",
+            _FIELDS,
+            lambda count: surface.distance_matrix(pairs[:count, 0], everything, metric="edges"),
         ),
         embedded_nodes=threshold("embedded_nodes", _NODES, embedding),
     )

@@ -41,6 +41,9 @@ def _swept_rows(tables: MetricTables, sources: Located, targets: Located, matrix
     shared, graph, ports = tables.shared, tables.graph, sources.ports
     node_count, workers = len(graph.offsets) - 1, shared.engine.workers
     matrix[0], _, reached = _sweep(tables, sources.ends[:1], targets)
+    gpu = shared.engine.gpu
+    if gpu and gpu.fill_matrix(graph, sources.ends[1:], targets.ends, reached, matrix[1:]):
+        return
     # Sources that lie together make the lanes settle together, and node numbers follow space.
     rest = 1 + np.argsort(sources.ends[1:], kind="stable")
 

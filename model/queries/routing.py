@@ -66,18 +66,25 @@ def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[So
     # Straightening does for a route across faces what the corridor does for one along edges.
     effort = Effort(options.tolerance, 0 if on_surface else CORRIDOR_RINGS, True)
     effort = _UNCHECKED if options.method == "walk" else effort
+    proposals = None
+    if engine.gpu and embedding is not None:
+        proposals = engine.gpu.proposals(space, embedding, pairs.ends, options, on_surface)
 
     def solve_chunk(rows: slice) -> Solved:
         ends, both_ways = pairs.ends[rows], options.method == "walk"
+        proposal = proposals.take(rows) if proposals else None
         with scratches.borrow() as scratch:
-            if embedding is None:
+            if proposal:
+                routes = proposal.routes
+            elif embedding is None:
                 routes = no_routes(len(ends))
             else:
                 routes = engine.walk(space, embedding, ports, ends, options.beam_width, both_ways, scratch)
             if on_surface and walks:
                 lines = _straightened(shared, ports, ends, routes)
                 routes = Routes(routes.offsets, routes.nodes, lines.lengths)
-            routes, excess, searched = finish_routes(space, ports, ends, routes, effort, scratch)
+            finish = proposal.finish if proposal else finish_routes
+            routes, excess, searched = finish(space, ports, ends, routes, effort, scratch)
         if not on_surface:
             return Solved(routes, excess, searched)
         if not walks:
@@ -88,7 +95,8 @@ def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[So
             )
         return Solved(lines, excess, searched)
 
-    return engine.workers.map(solve_chunk, engine.workers.split(len(pairs.ends), 8, 128))
+    chunks = proposals.chunks if proposals else engine.workers.split(len(pairs.ends), 8, 128)
+    return engine.workers.map(solve_chunk, chunks)
 
 
 def pair_lengths(tables: MetricTables, pairs: Located, options: Options) -> Floats:

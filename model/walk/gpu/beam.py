@@ -54,7 +54,9 @@ def _step_costs(
         following = tl.load(space.neighbors + group, group >= 0, 0)
         lengths = (tl.load(space.lengths + group, group >= 0, 0.0) * scales.per_unit).to(tl.float32)
         features, situation = describe(space, scales, journey, nodes, degrees, mean_links, following, lengths)
-        scored = surprises(selector, features, rows_of(space.embedding, following, WIDTH), situation, descriptors)
+        scored = surprises(
+            selector, features, rows_of(space.embedding, following, WIDTH), situation, descriptors
+        )
         costs = tl.where(places >= start, tl.gather(scored, places % GROUP, 1), costs)
     return costs * mean_links
 
@@ -119,7 +121,9 @@ def _walk(
         fresh = (alive & (known == INFINITY)).to(tl.int32)
         entries = tl.where(fresh > 0, size + tl.cumsum(fresh, 0) - 1, entries)
         size += tl.sum(fresh)
-        record(own, entries, nodes, parents, here, tl.gather(tl.ravel(steps), picks, 0), alive & (entries < room))
+        record(
+            own, entries, nodes, parents, here, tl.gather(tl.ravel(steps), picks, 0), alive & (entries < room)
+        )
         steps_left = tl.where((tl.max(alive.to(tl.int32)) > 0) & (size <= room), steps_left - 1, 0)
     return meeting, size
 

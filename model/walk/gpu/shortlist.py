@@ -26,8 +26,12 @@ class Meeting(NamedTuple):
 def _least(kept: Block, offered: Block) -> Block:
     """The lower half, in rising order, of two blocks [beams, LISTED] of distinct keys."""
     places = tl.arange(0, LISTED)[None, :, None]
-    kept_order = tl.arange(0, LISTED)[None, :] + tl.sum((offered[:, None, :] < kept[:, :, None]).to(tl.int32), 2)
-    below = (kept[:, None, :] < offered[:, :, None]).to(tl.int32) + (offered[:, None, :] < offered[:, :, None])
+    kept_order = tl.arange(0, LISTED)[None, :] + tl.sum(
+        (offered[:, None, :] < kept[:, :, None]).to(tl.int32), 2
+    )
+    below = (kept[:, None, :] < offered[:, :, None]).to(tl.int32) + (
+        offered[:, None, :] < offered[:, :, None]
+    )
     from_kept = tl.where(kept_order[:, None, :] == places, kept[:, None, :], 0)
     return tl.sum(tl.where(tl.sum(below, 2)[:, None, :] == places, offered[:, None, :], 0) + from_kept, 2)
 
