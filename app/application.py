@@ -40,6 +40,7 @@ def create_app(service: Service) -> FastAPI:
         redirect_slashes=False,
         exception_handlers={HTTPException: _pass_to_gateway},
         routes=ROUTES,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.service = service
     app.add_middleware(Gateway, settings=service.settings, metrics=service.metrics)

@@ -1,8 +1,10 @@
 """The prepared shapes that this process keeps in memory."""
 
+import ctypes
 import gc
 import threading
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from graphwalks import Surface
@@ -12,6 +14,14 @@ from graphwalks.results import Metric
 # What a shape takes beyond its arrays, so that very many tiny ones are bounded too.
 _OVERHEAD_BYTES = 32 << 10
 _GARBAGE_BYTES = 16 << 20
+
+
+def _give_memory_back() -> None:
+    # A shape's tables refer to each other, and the collector goes by the number of objects, not their size.
+    gc.collect()
+    # glibc keeps what each thread has freed. Other C libraries have no such call.
+    with suppress(AttributeError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @dataclass
@@ -29,7 +39,7 @@ class HotShapes:
         self._max_bytes = max_bytes
         self._shapes: OrderedDict[str, HotShape] = OrderedDict()
         self._lock = threading.Lock()
-        self._dropped_bytes = 0
+        self._garbage_bytes = 0
         self.nbytes = 0
 
     def get(self, mesh_id: str) -> HotShape | None:
@@ -54,6 +64,7 @@ class HotShapes:
             self._shapes.move_to_end(shape.record.id)
             self.nbytes += nbytes - shape.nbytes
             shape.nbytes = nbytes
+            self._garbage_bytes += 0 if growth else nbytes  # What building it left behind.
             while self.nbytes > self._max_bytes and len(self._shapes) > 1:
                 self._forget(next(iter(self._shapes)))
         self._collect()
@@ -67,10 +78,9 @@ class HotShapes:
     def _forget(self, mesh_id: str) -> None:
         nbytes = self._shapes.pop(mesh_id).nbytes
         self.nbytes -= nbytes
-        self._dropped_bytes += nbytes
+        self._garbage_bytes += nbytes
 
     def _collect(self) -> None:
-        """A shape's tables refer to each other, and the collector counts objects rather than their size."""
-        if self._dropped_bytes > _GARBAGE_BYTES:
-            self._dropped_bytes = 0
-            gc.collect()
+        if self._garbage_bytes > _GARBAGE_BYTES:
+            self._garbage_bytes = 0
+            _give_memory_back()

@@ -1,9 +1,11 @@
-"""Describes routes that parse their own requests, for the OpenAPI schema."""
+"""Declares routes that parse their own requests, and describes them in the OpenAPI schema."""
 
+from collections.abc import Callable, Coroutine
 from functools import cache
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
@@ -16,9 +18,21 @@ _BINARY = {"type": "string", "format": "binary"}
 _referenced: dict[type[BaseModel], None] = {}
 
 
+class _DirectRoute(APIRoute):
+    """Calls its function with the request and the path's parameters, sparing FastAPI's own parsing."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        async def handle(request: Request) -> Response:
+            return await self.endpoint(request, **request.path_params)
+
+        return handle
+
+
 def make_router(tag: str) -> APIRouter:
     """A router whose operations are named after their functions."""
-    return APIRouter(tags=[tag], generate_unique_id_function=lambda route: route.name)
+    return APIRouter(
+        tags=[tag], route_class=_DirectRoute, generate_unique_id_function=lambda route: route.name
+    )
 
 
 def _reference(model: type[BaseModel]) -> dict[str, str]:

@@ -50,8 +50,8 @@ def measure(surface: Surface, store: str, count: int) -> None:
             count // 10, lambda number: surface.distances(pairs[number][0]), field
         )
     print(
-        f"| {store} | {ready:.1f} s | {path_here:.2f} ms | {path_there:.2f} ms | {path_there - path_here:.2f} ms "
-        f"| {field_here:.1f} ms | {field_there:.1f} ms | {field_there / field_here:.2f}x |"
+        f"| {store} | {ready:.1f} s | {path_here:.2f} ms | {path_there:.2f} ms "
+        f"| {path_there - path_here:.2f} ms | {field_here:.1f} ms | {field_there:.1f} ms | {field_there / field_here:.2f}x |"
     )
 
 

@@ -24,7 +24,9 @@ COPY app app
 COPY weights weights
 # numba's cache goes by the sources' times, of which an image's layers keep only whole seconds.
 RUN pip install --no-deps . \
-    && find /usr/local/lib/python3.11/site-packages/graphwalks -name '*.py' -exec touch -d @1700000000 {} + \
+    && package=$(python -I -c "import graphwalks; print(*graphwalks.__path__)") \
+    && find "$package" -name '*.py' -exec touch -d @1700000000 {} + \
+    && python -m compileall -q "$package" \
     && useradd --create-home --uid 10001 graphwalks \
     && install -d -o graphwalks /data
 USER 10001

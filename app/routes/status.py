@@ -20,7 +20,7 @@ VERSION = version("graphwalks")
 
 
 @router.get("/healthz", **operation(Health))
-async def get_health() -> Response:
+async def get_health(request: Request) -> Response:
     """Whether the process is alive."""
     return model_response(Health(status="alive"))
 

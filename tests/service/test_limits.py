@@ -1,5 +1,8 @@
 """Limits, the queue, deadlines and clients that leave."""
 
+import gc
+import weakref
+
 import pytest
 
 from tests.servers import wait_for
@@ -134,3 +137,12 @@ def test_long_work_ends_at_its_deadline(serve):
     server = serve(deadline_seconds=0.5)
     refusal(server.client.post(f"/distances/{mesh}", json=LONG_WORK), 504, "deadline_exceeded")
     wait_for(lambda: server.metric("graphwalks_running_jobs") == 0)
+
+
+def test_a_deleted_shape_leaves_memory(serve):
+    server = serve()
+    mesh = upload(server, sheet(140))
+    tables = weakref.ref(server.service.catalog.hot.get(mesh).surface.tables)
+    gc.collect()  # Into the oldest generation, as in a server that has run for a while.
+    server.client.delete(f"/meshes/{mesh}")
+    assert tables() is None
