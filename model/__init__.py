@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from graphwalks.engine import Engine
     from graphwalks.results import NearestSources, Neighborhood, Neighborhoods, Path, Point, Summary
     from graphwalks.surface import Surface
+    from graphwalks.walker import Walker
 
 __all__ = [
     "DeviceUnavailableError",
@@ -38,6 +39,7 @@ __all__ = [
     "Summary",
     "Surface",
     "UnsupportedFormatError",
+    "Walker",
 ]
 
 
@@ -45,6 +47,6 @@ def __getattr__(name: str) -> Any:
     """NumPy and numba load on first use, so that `graphwalks --help` need not wait for them."""
     if name not in __all__:
         raise AttributeError(f"module 'graphwalks' has no attribute {name!r}")
-    module = {"Engine": "engine", "Surface": "surface"}.get(name, "results")
+    module = {"Engine": "engine", "Surface": "surface", "Walker": "walker"}.get(name, "results")
     globals()[name] = getattr(import_module(f"graphwalks.{module}"), name)
     return globals()[name]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphwalks.arrays import Array, Arrays, Floats, Ints
-from graphwalks.errors import InvalidGeometryError, InvalidInputError, LimitExceededError
+from graphwalks.errors import InvalidGeometryError, InvalidInputError, InvalidQueryError, LimitExceededError
 
 MAX_NEIGHBORS = 128
 MAX_VERTICES = 2**26
@@ -25,7 +25,8 @@ def as_array(values: Any, name: str, error: type[InvalidInputError] = InvalidGeo
     try:
         return np.asarray(values)
     except ValueError:
-        raise error(f"The rows of `{name}` differ in length.") from None
+        remedy = " Write a point as graphwalks.Point(x, y, z)." if error is InvalidQueryError else ""
+        raise error(f"The rows of `{name}` differ in length.{remedy}") from None
 
 
 def vertex_numbers(array: Array, count: int, name: str, error: type[InvalidInputError]) -> Ints:

@@ -1,0 +1,65 @@
+"""Fine-tune the walker to keep off rough ground, then walk a field that it has not seen."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.spatial import Delaunay
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+import graphwalks
+
+random = np.random.default_rng(0)
+torch.set_num_threads(1)  # the tensors are small
+
+
+def field(centre):
+    """A sheet with a rough patch, and pairs whose straight way leads across it."""
+    points = np.column_stack(np.divmod(np.arange(30 * 30), 30)) + random.uniform(-0.3, 0.3, (900, 2))
+    rough = np.linalg.norm(points - centre, axis=1) < 4
+    vertices = np.column_stack([points, rough * random.choice([-0.25, 0.25], 900)])
+    angles = random.uniform(0, 2 * np.pi, 40)
+    spokes = 10 * np.column_stack([np.cos(angles), np.sin(angles)])
+    pairs = np.column_stack([np.round(centre + side * spokes) @ [30, 1] for side in (1, -1)]).astype(int)
+    return (vertices, Delaunay(points).simplices), rough, pairs
+
+
+def lesson():
+    """Routes both through and around a patch, and the costs left from each vertex if rough ground is dear."""
+    mesh, rough, pairs = field(random.uniform(12, 17, 2))
+    surface = graphwalks.Surface(*mesh)
+    dear = surface.variant(cost=1 + 5 * rough)
+    paths = [*surface.paths(pairs, metric="edges"), *dear.paths(pairs)]
+    left = dear.distance_matrix(np.tile(pairs[:, 1], 2), np.arange(len(rough)))
+    return surface, [path.vertices for path in paths], torch.tensor(left), torch.tensor(1.0 + 5 * rough)
+
+
+walker, lessons = graphwalks.Walker(), [lesson() for _ in range(8)]
+optimizer = torch.optim.Adam(walker.parameters(), 0.01)
+for step in range(300):
+    surface, routes, left, cost = lessons[step % len(lessons)]
+    choices = walker(surface, routes)
+    route, here, there = choices.routes[:, None], choices.vertices[:, None], choices.candidates
+    regrets = choices.lengths * (cost[here] + cost[there]) / 2 + left[route, there] - left[route, here]
+    listed = there >= 0
+    loss = binary_cross_entropy_with_logits(choices.logits[listed], (-regrets[listed]).exp().float())
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
+
+mesh, rough, pairs = field(np.array([15.0, 14.0]))
+
+
+def rough_steps(weights):
+    surface = graphwalks.Surface(*mesh, engine=graphwalks.Engine(weights=weights))
+    paths = surface.paths(pairs, metric="edges", method="walk")
+    assert all(path.arrived for path in paths)
+    return np.mean([rough[path.vertices].sum() for path in paths])
+
+
+with tempfile.TemporaryDirectory() as folder:
+    walker.save(tuned := Path(folder, "cautious.safetensors"))  # serve it with GRAPHWALKS_WEIGHTS
+    before, after = rough_steps(None), rough_steps(tuned)
+print(f"steps on rough ground, per walk: {before:.1f} before fine-tuning, {after:.1f} after")
+assert after < before / 2
