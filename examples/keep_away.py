@@ -18,7 +18,7 @@ def field(centre):
     """A sheet with a rough patch, and pairs whose straight way leads across it."""
     points = np.column_stack(np.divmod(np.arange(30 * 30), 30)) + random.uniform(-0.3, 0.3, (900, 2))
     rough = np.linalg.norm(points - centre, axis=1) < 4
-    vertices = np.column_stack([points, rough * random.choice([-0.25, 0.25], 900)])
+    vertices = np.column_stack([points, rough * random.choice([-0.3, 0.3], 900)])
     angles = random.uniform(0, 2 * np.pi, 40)
     spokes = 10 * np.column_stack([np.cos(angles), np.sin(angles)])
     pairs = np.column_stack([np.round(centre + side * spokes) @ [30, 1] for side in (1, -1)]).astype(int)
@@ -26,24 +26,23 @@ def field(centre):
 
 
 def lesson():
-    """Routes both through and around a patch, and the costs left from each vertex if rough ground is dear."""
+    """Routes across a patch, and the distance left from every vertex to each route's target."""
     mesh, rough, pairs = field(random.uniform(12, 17, 2))
     surface = graphwalks.Surface(*mesh)
-    dear = surface.variant(cost=1 + 5 * rough)
-    paths = [*surface.paths(pairs, metric="edges"), *dear.paths(pairs)]
-    left = dear.distance_matrix(np.tile(pairs[:, 1], 2), np.arange(len(rough)))
-    return surface, [path.vertices for path in paths], torch.tensor(left), torch.tensor(1.0 + 5 * rough)
+    routes = [path.vertices for path in surface.paths(pairs, metric="edges")]
+    left = surface.distance_matrix(pairs[:, 1], np.arange(len(rough)), metric="edges")
+    return surface, routes, torch.tensor(left), torch.tensor(rough)
 
 
 walker, lessons = graphwalks.Walker(), [lesson() for _ in range(8)]
 optimizer = torch.optim.Adam(walker.parameters(), 0.01)
-for step in range(300):
-    surface, routes, left, cost = lessons[step % len(lessons)]
+for step in range(200):
+    surface, routes, left, rough = lessons[step % len(lessons)]
     choices = walker(surface, routes)
     route, here, there = choices.routes[:, None], choices.vertices[:, None], choices.candidates
-    regrets = choices.lengths * (cost[here] + cost[there]) / 2 + left[route, there] - left[route, here]
-    listed = there >= 0
-    loss = binary_cross_entropy_with_logits(choices.logits[listed], (-regrets[listed]).exp().float())
+    detours = choices.lengths + left[route, there] - left[route, here]
+    worth = (-detours).exp() * ~rough[there]  # our own idea of a good step
+    loss = binary_cross_entropy_with_logits(choices.logits[there >= 0], worth[there >= 0].float())
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()

@@ -14,7 +14,9 @@ cortex = whole.variant(avoid=wall)
 parcels = cortex.samples(100)
 matrix = cortex.distance_matrix(parcels)
 detours = matrix - whole.distance_matrix(parcels)
-print(f"{len(parcels)} parcels, up to {matrix.max():.1f} mm apart; the wall adds up to {detours.max():.1f} mm")
+print(
+    f"{len(parcels)} parcels, up to {matrix.max():.1f} mm apart; the wall adds up to {detours.max():.1f} mm"
+)
 assert (matrix == matrix.T).all()
 assert detours.max() > 5
 
@@ -22,5 +24,7 @@ labels = cortex.nearest_sources(parcels).nearest_source
 assert (labels[wall] == -1).all()
 
 searchlights = cortex.neighborhoods(np.flatnonzero(~wall), radius=8).to_sparse()
-print(f"{searchlights.shape[0]} searchlights of {searchlights.nnz / searchlights.shape[0]:.0f} vertices on average")
+print(
+    f"{searchlights.shape[0]} searchlights of {searchlights.nnz / searchlights.shape[0]:.0f} vertices on average"
+)
 assert not wall[searchlights.indices].any()

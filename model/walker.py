@@ -61,7 +61,11 @@ class Walker(nn.Module):
         return torch.stack(descriptors[1:], 1)[in_route.to(embeddings.device)]
 
     def forward(
-        self, surface: Surface, routes: Sequence[Any], vertices: Tensor | None = None, metric: Metric = "edges"
+        self,
+        surface: Surface,
+        routes: Sequence[Any],
+        vertices: Tensor | None = None,
+        metric: Metric = "edges",
     ) -> Choices:
         """What the walker would do at each vertex of `routes`, on its way to each route's last vertex.
 
@@ -70,11 +74,15 @@ class Walker(nn.Module):
         """
         shape, device = surface.tables.shape, next(self.parameters()).device
         asked = [
-            vertex_numbers(as_array(route, "routes", InvalidQueryError), len(shape.node_of), "routes", InvalidQueryError)
+            vertex_numbers(
+                as_array(route, "routes", InvalidQueryError), len(shape.node_of), "routes", InvalidQueryError
+            )
             for route in routes
         ]
         if any(route.ndim != 1 for route in asked) or not any(len(route) > 1 for route in asked):
-            raise InvalidQueryError("`routes` must be lists of vertex numbers, at least one of them with a step.")
+            raise InvalidQueryError(
+                "`routes` must be lists of vertex numbers, at least one of them with a step."
+            )
         if vertices is not None and vertices.shape != surface.vertices.shape:
             raise InvalidQueryError(f"`vertices` must have the shape {surface.vertices.shape}.")
         space = surface.tables_of(metric).space
@@ -83,7 +91,9 @@ class Walker(nn.Module):
         node_of, vertex_of = indices(shape.node_of, device), indices(shape.vertex_of, device)
         moved = None if vertices is None else vertices.to(device, torch.float64)[vertex_of]
         terrain = Terrain(space, self.network.architecture, device, moved)
-        embedding = embed_nodes(self.network, LinkedNodes(surface.tables.edge_graph, shape.positions, device, moved))
+        embedding = embed_nodes(
+            self.network, LinkedNodes(surface.tables.edge_graph, shape.positions, device, moved)
+        )
 
         sizes = [max(len(route) - 1, 0) for route in asked]
         stops, lasts = np.concatenate(asked), np.cumsum([len(route) for route in asked]) - 1
@@ -93,10 +103,15 @@ class Walker(nn.Module):
             for places in (starts, starts + 1, (lasts - sizes).repeat(sizes), lasts.repeat(sizes))
         )
         nodes, journeys = node_of[here], terrain.journeys(node_of[sources], node_of[targets])
-        numbers, listed = terrain.shortlist(nodes, journeys, terrain.links_from(nodes))
+        still = terrain if moved is None else Terrain(space, self.network.architecture, device)
+        numbers, listed = still.shortlist(  # a choice of candidates that moved with the vertices would jump
+            nodes, still.journeys(node_of[sources], node_of[targets]), still.links_from(nodes)
+        )
         steps, following = terrain.steps(nodes, journeys, numbers), terrain.neighbors[numbers]
         features, situation = selector_features(steps, self.network.architecture)
-        logits = self.network.selector(features, embedding[following], situation, self._descriptors(embedding[nodes], sizes))
+        logits = self.network.selector(
+            features, embedding[following], situation, self._descriptors(embedding[nodes], sizes)
+        )
         return Choices(
             routes=torch.repeat_interleave(torch.tensor(sizes, device=device)),
             vertices=here,

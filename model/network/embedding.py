@@ -16,6 +16,7 @@ class RMAGC(MessagePassing):
     def __init__(self, inputs: int) -> None:
         super().__init__(aggr=["mean", "min", "max", "std"], flow="target_to_source")
         self.project = nn.Linear(inputs, CHANNELS, bias=False)
+        nn.init.normal_(self.project.weight, std=2 / inputs**0.5)  # the default fades out over four layers
 
     def forward(self, features: Tensor, links: Tensor) -> Tensor:
         """`features` [nodes, inputs] and `links` [2, links] to [nodes, 4 * CHANNELS]."""

@@ -76,7 +76,11 @@ class Weights:
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> "Weights":
         """Read a file, by default that of `GRAPHWALKS_WEIGHTS`, or else the shipped one."""
-        path = path or os.environ.get("GRAPHWALKS_WEIGHTS") or str(files("graphwalks.weights") / "graphwalks.safetensors")
+        path = (
+            path
+            or os.environ.get("GRAPHWALKS_WEIGHTS")
+            or str(files("graphwalks.weights") / "graphwalks.safetensors")
+        )
         try:
             with safe_open(path, "numpy") as file:
                 header = json.loads((file.metadata() or {})[_METADATA_KEY])

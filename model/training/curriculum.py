@@ -57,10 +57,12 @@ class Exam:
         return self._tables[name]
 
     def error(self, engine: Engine) -> float:
-        """The walks' mean relative error. One that is lost counts as wholly wrong."""
+        """The mean relative error of walks with one beam, which hides no mistake. A lost one counts as 1."""
         surface = Surface(*self._mesh, engine=engine, cache=self._cache)
         errors = [
-            np.abs(surface.pair_distances(self._pairs, metric=metric, method="walk") / truth - 1).clip(max=1)
+            np.abs(
+                surface.pair_distances(self._pairs, metric=metric, method="walk", beam_width=1) / truth - 1
+            ).clip(max=1)
             for metric, truth in self._truths.items()
         ]
         return float(np.mean(errors))

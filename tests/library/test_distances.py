@@ -57,7 +57,9 @@ def test_a_matrix_over_several_components(rng):
     vertices = np.concatenate([piece[0] for piece in pieces])
     faces = np.concatenate([piece[1] + first for piece, first in zip(pieces, (0, 600, 620), strict=True)])
     surface = Surface(vertices, faces)
-    np.testing.assert_allclose(surface.distance_matrix(range(920), metric="edges"), along_edges(vertices, faces))
+    np.testing.assert_allclose(
+        surface.distance_matrix(range(920), metric="edges"), along_edges(vertices, faces)
+    )
     assert surface.nearest_sources([0]).nearest_source[600:].tolist() == [-1] * 320
 
 

@@ -20,7 +20,9 @@ def hand():
 
 def check_edge_path(path, source, target, shortest, links):
     assert (path.vertices[0], path.vertices[-1]) == (source, target)
-    assert all((min(step), max(step)) in links for step in zip(path.vertices, path.vertices[1:], strict=False))
+    assert all(
+        (min(step), max(step)) in links for step in zip(path.vertices, path.vertices[1:], strict=False)
+    )
     assert path.length == pytest.approx(polyline_length(path.points))
     assert shortest * (1 - 1e-12) <= path.length <= shortest * (1 + path.route_bound + 1e-12)
 
@@ -42,7 +44,9 @@ def test_auto_keeps_its_tolerance_even_with_useless_weights(ball, rng, tolerance
     noise = {name: rng.normal(size=t.shape).astype(np.float32) for name, t in shipped.tensors.items()}
     engine = Engine(weights=Weights(shipped.architecture, noise))
     pairs = rng.integers(1500, size=(200, 2))
-    paths = Surface(ball.surface.vertices, ball.surface.faces, engine=engine).paths(pairs, metric="edges", tolerance=tolerance)
+    paths = Surface(ball.surface.vertices, ball.surface.faces, engine=engine).paths(
+        pairs, metric="edges", tolerance=tolerance
+    )
     assert {path.method for path in paths} == {"walk", "search"}
     for path, shortest in zip(paths, ball.edges[tuple(pairs.T)], strict=True):
         assert path.length <= shortest * (1 + path.route_bound + 1e-11)
@@ -156,7 +160,7 @@ def test_the_shipped_model_walks_well_on_a_shape_it_has_not_seen(hand, rng):
 def test_quality_ignores_scale_position_rotation_and_order(hand, rng, scale):
     order, pairs = rng.permutation(len(hand.vertices)), connected_pairs(hand, 200, rng)
     numbers = np.argsort(order)
-    moved = Surface((turned(rng, hand.vertices)[order] + 1e6) * scale, numbers[hand.faces])
+    moved = Surface((turned(rng, hand.vertices[order]) + 1e6) * scale, numbers[hand.faces])
     shortest = hand.pair_distances(pairs, metric="edges", method="search")
     walked = moved.pair_distances(numbers[pairs], metric="edges", method="walk") / scale
     assert np.abs(walked / shortest - 1).mean() <= 0.005

@@ -69,7 +69,10 @@ def test_avoided_vertices_go_with_their_faces(ball):
 @pytest.mark.parametrize("spread", [0.5, 8])
 def test_costs_weigh_edges(ball, rng, spread):
     cost = np.exp(rng.normal(scale=spread, size=1500))
-    variant, expected = ball.surface.variant(cost=cost), along_edges(ball.surface.vertices, ball.surface.faces, 0, cost)
+    variant, expected = (
+        ball.surface.variant(cost=cost),
+        along_edges(ball.surface.vertices, ball.surface.faces, 0, cost),
+    )
     np.testing.assert_allclose(variant.distances(0), expected)
     for path, least in zip(variant.paths([(0, target) for target in range(200)]), expected, strict=False):
         assert least * (1 - 1e-12) <= path.cost <= least * (1.01 + 1e-12)
@@ -98,10 +101,16 @@ def test_a_single_point(faces):
 
 def test_objects_of_other_libraries_and_stored_definitions_give_the_same_shape():
     vertices, faces = cube()
-    tensors, expected = (torch.tensor(vertices, requires_grad=True), torch.tensor(faces)), Surface(vertices, faces)
+    tensors, expected = (
+        (torch.tensor(vertices, requires_grad=True), torch.tensor(faces)),
+        Surface(vertices, faces),
+    )
     assert Surface(*tensors).id == Surface(Data(pos=tensors[0], face=tensors[1].T)).id == expected.id
     assert Surface(trimesh.Trimesh(vertices, faces, process=False)).id == expected.id
-    for surface in (expected.variant([1], np.arange(1, 9)), Surface(vertices, weld=None, neighbors=3, max_link=2)):
+    for surface in (
+        expected.variant([1], np.arange(1, 9)),
+        Surface(vertices, weld=None, neighbors=3, max_link=2),
+    ):
         assert Surface.from_definition(surface.definition).id == surface.id != expected.id
 
 
@@ -118,7 +127,9 @@ def test_cached_tables_are_built_once_and_give_the_same_answers():
     def cache(name, build):
         if name not in stored:
             builds.append(name)
-            stored[name] = {key: np.frombuffer(a.tobytes(), a.dtype).reshape(a.shape) for key, a in build().items()}
+            stored[name] = {
+                key: np.frombuffer(a.tobytes(), a.dtype).reshape(a.shape) for key, a in build().items()
+            }
         return stored[name]
 
     lengths = [Surface(*grid(9, 7), cache=choice).path(0, 62).length for choice in (cache, cache, None)]

@@ -81,7 +81,9 @@ def test_other_architectures_train_and_serve(tmp_path, architecture):
 
 
 def test_the_papers_figures_by_hand():
-    scores = score_walks(np.array([1.1, 2, np.inf, 1]), [12, 13, 0, 10], Truth(np.array([1.0, 2, 1, 1]), np.full(4, 10)))
+    scores = score_walks(
+        np.array([1.1, 2, np.inf, 1]), [12, 13, 0, 10], Truth(np.array([1.0, 2, 1, 1]), np.full(4, 10))
+    )
     assert scores == pytest.approx((0.75, 0.5, 0.1 / 3))
 
 

@@ -38,7 +38,9 @@ def test_gradients_reach_every_weight_and_match_finite_differences(surface, rout
     assert all(weight.grad.any() for name, weight in walker.named_parameters() if "output.bias" not in name)
     direction = vertices.grad / vertices.grad.norm()
     with torch.no_grad():
-        slope = (expected_length(vertices + 1e-5 * direction) - expected_length(vertices - 1e-5 * direction)) / 2e-5
+        slope = (
+            expected_length(vertices + 1e-5 * direction) - expected_length(vertices - 1e-5 * direction)
+        ) / 2e-5
     assert slope.item() == pytest.approx(vertices.grad.norm().item(), rel=0.05)
 
 

@@ -75,28 +75,31 @@ def _guide(space: Space, journey: Journey, node: int, by_sight: bool) -> float:
 
 
 @inlined
+def _meet(graph: Graph, node: int, here: float, other: _Trail, meeting: _Meeting) -> _Meeting:
+    for link in range(graph.offsets[node], graph.offsets[node + 1]):
+        total = here + graph.lengths[link] + other.distances[graph.neighbors[link]]
+        if total < meeting.length:
+            meeting = _Meeting(total, np.int64(node), np.int64(graph.neighbors[link]))
+    return meeting
+
+
+@inlined
 def _shortlist(
-    space: Space, journey: Journey, outlook: Outlook, node: int, here: float, trails: tuple[_Trail, _Trail],
-    meeting: _Meeting, desk: _Desk,
-) -> tuple[int, _Meeting]:  # fmt: skip
+    space: Space, journey: Journey, outlook: Outlook, node: int, trail: _Trail, limit: float, desk: _Desk
+) -> int:
     """List the open links that waste least of their length, by the better of the two bounds."""
-    graph, count = space.graph, 0
+    graph, here, count = space.graph, trail.distances[node], 0
     first, last = graph.offsets[node], graph.offsets[node + 1]
     room = SHORTLIST if last - first <= LONG_SHORTLIST else LONG_SHORTLIST
     by_sight = outlook.straight * space.stretch > outlook.lower * space.anchors.unit
     remaining = max(outlook.straight * space.stretch, outlook.lower * space.anchors.unit)
-    for link in range(first, last):
-        neighbor = graph.neighbors[link]
-        total = here + graph.lengths[link] + trails[1].distances[neighbor]
-        if total < meeting.length:
-            meeting = _Meeting(total, np.int64(node), np.int64(neighbor))
     for link in range(first, last):
         neighbor, length = graph.neighbors[link], graph.lengths[link]
         ahead = _guide(space, journey, neighbor, by_sight)
         rank = (ahead - remaining) / (length + TINY)
         if count == room and rank >= desk.ranks[count - 1]:
             continue
-        if here + length >= trails[0].distances[neighbor] or here + length + ahead >= meeting.length:
+        if here + length >= trail.distances[neighbor] or here + length + ahead >= limit:
             continue
         count = min(count + 1, room)
         slot = count - 1
@@ -104,7 +107,7 @@ def _shortlist(
             desk.ranks[slot], desk.shortlist[slot] = desk.ranks[slot - 1], desk.shortlist[slot - 1]
             slot -= 1
         desk.ranks[slot], desk.shortlist[slot] = rank, link
-    return count, meeting
+    return count
 
 
 @inlined
@@ -129,13 +132,19 @@ def _mean_link(graph: Graph, node: int) -> float:
 
 @inlined
 def _expand(
-    space: Space, walker: Walker, journey: Journey, beam: int, count: int, trails: tuple[_Trail, _Trail],
-    meeting: _Meeting, desk: _Desk,
-) -> tuple[int, _Meeting]:  # fmt: skip
+    space: Space,
+    walker: Walker,
+    journey: Journey,
+    beam: int,
+    count: int,
+    trail: _Trail,
+    limit: float,
+    desk: _Desk,
+) -> int:
     """Add one beam's steps to the `count` candidates."""
     graph, node, here = space.graph, desk.beams.nodes[beam], desk.beams.lengths[beam]
     outlook = look_out(space, journey, node, _mean_link(graph, node) + space.anchors.unit)
-    listed, meeting = _shortlist(space, journey, outlook, node, here, trails, meeting, desk)
+    listed = _shortlist(space, journey, outlook, node, trail, limit, desk)
     descriptor = simd.load(desk.beams.descriptors, beam, WIDTH)
     simd.store(desk.candidates.descriptors, beam, descriptor)
     describe_situation(space, journey, outlook, graph.offsets[node + 1] - graph.offsets[node], desk.features)
@@ -157,7 +166,7 @@ def _expand(
             surprise = max(-logit, np.float32(0)) + np.log1p(np.exp(-abs(logit)))
             cost = desk.beams.costs[beam] + surprise * outlook.mean_link
             count = _propose(desk, count, graph.neighbors[link], here + graph.lengths[link], cost, beam, node)
-    return count, meeting
+    return count
 
 
 @inlined
@@ -201,7 +210,9 @@ def _walk(
         width, touched = _choose(walker, count, trails[0], touched, desk)
         count = 0
         for beam in range(width):
-            count, meeting = _expand(space, walker, journey, beam, count, trails, meeting, desk)
+            meeting = _meet(space.graph, desk.beams.nodes[beam], desk.beams.lengths[beam], trails[1], meeting)
+        for beam in range(width):
+            count = _expand(space, walker, journey, beam, count, trails[0], meeting.length, desk)
         if not count:
             break
     return meeting, touched
