@@ -32,33 +32,47 @@ def _bound(positions: Floats, triangles: Triangles, view: View, goal: Vector) ->
     return norm(crossing) + norm(flat - crossing)
 
 
+@inlined
+def _sighting(course: Course, view: View, goal: int, apex: complex) -> float:
+    """How far away the end `goal` is, if it is in sight in the triangle that a view enters; else inf."""
+    if goal < 0 and view.side // 3 == ~goal:
+        flat = unfold_beyond(course.positions, course.triangles, view, course.target)
+    elif goal == apex_of(course.triangles, view):
+        flat = apex
+    else:
+        return np.inf
+    rounding = -1e-12 * inner(flat, flat)
+    return (
+        norm(flat) if min(outer(view.right_limit, flat), outer(flat, view.left_limit)) > rounding else np.inf
+    )
+
+
 @routine
-def _aim(course: Course, fans: Fans, start: int, origin: Vector, goal: int, views: Array) -> int:
-    """The view in which `goal` is seen nearest, by A* over views with `length` as their bound; or -1."""
+def _aim(
+    course: Course, fans: Fans, start: int, origin: Vector, goal: int, reach: float, views: Array
+) -> int:
+    """The view in which `goal` is seen nearest, if within `reach`, or -1: A* with `length` as the bound."""
     positions, triangles = course.positions, course.triangles
+    place = at(positions, goal) if goal >= 0 else course.target
     count = open_views(positions, triangles, fans, start, origin, views)
     bounded, current = 0, 0
     while count < _AIMED_VIEWS:
         for index in range(bounded, count):
-            views[index].length = _bound(positions, triangles, views[index], at(positions, goal))
+            views[index].length = _bound(positions, triangles, views[index], place)
         least = np.inf
         for index in range(count):
             current = index if views[index].length <= least else current
             least = min(least, views[index].length)
-        if least == np.inf:
+        if least >= reach:
             break
         while True:
             view, bounded = views[current], count
-            view.length = np.inf
-            node = apex_of(triangles, view)
-            apex = unfold_beyond(positions, triangles, view, at(positions, node))
-            if node == goal and inner(apex, apex) > 0:
-                slack = -1e-12 * inner(apex, apex)
-                if outer(view.right_limit, apex) > slack and outer(apex, view.left_limit) > slack:
-                    if norm(apex) <= least:
-                        return current
-                    view.length = norm(apex)
-                    break
+            apex = unfold_beyond(positions, triangles, view, at(positions, apex_of(triangles, view)))
+            view.length = _sighting(course, view, goal, apex)
+            if view.length <= least:
+                return current
+            if view.length < np.inf:
+                break
             past_right, past_left = outer(view.right_limit, apex) <= 0, outer(apex, view.left_limit) <= 0
             if past_right or not past_left:
                 limit = view.right_limit if past_right else apex
@@ -95,32 +109,8 @@ def _shared_triangle(triangles: Triangles, fans: Fans, start: int, goal: int) ->
 
 
 @routine
-def retrace(course: Course, fans: Fans, tail: int, head: int, views: Array, steps: Array) -> int:
-    """Write the steps of a link and return their number, or 0 if there is no such link.
-
-    An end is a node, or `~triangle` for the course's source or target in that triangle.
-    """
-    positions, triangles = course.positions, course.triangles
-    backward = head < 0
-    start, goal = (head, tail) if backward else (tail, head)
-    origin = at(positions, start) if start >= 0 else course.target if backward else course.source
-    shared = _shared_triangle(triangles, fans, start, goal)
-    if shared >= 0:
-        steps[0].code, steps[0].node = ~shared, head
-        return 1
-
-    found = _aim(course, fans, start, origin, goal, views)
-    if found < 0:
-        reverse_length = np.inf
-        if start >= 0:
-            found = _replay(course, fans, goal, at(positions, goal), start, views)
-            reverse_length = views[found].length if found >= 0 else np.inf
-        found = _replay(course, fans, start, origin, goal, views)
-        if reverse_length < (views[found].length if found >= 0 else np.inf):
-            found, backward = _replay(course, fans, goal, at(positions, goal), start, views), True
-        if found < 0:
-            return 0
-
+def _write_steps(views: Array, found: int, backward: bool, head: int, steps: Array) -> int:
+    """Write the steps from the origin to what a view sees, or the other way, and return their number."""
     gates, index = 0, found
     while index >= 0:
         gates, index = gates + 1, views[index].parent
@@ -135,3 +125,42 @@ def retrace(course: Course, fans: Fans, tail: int, head: int, views: Array, step
         index = views[index].parent
     steps[gates].code, steps[gates].node = ~last_triangle, head
     return gates + 1
+
+
+@routine
+def retrace(course: Course, fans: Fans, tail: int, head: int, views: Array, steps: Array) -> int:
+    """Write the steps of a link and return their number, or 0 if there is no such link.
+
+    An end is a node, or `~triangle` for the course's source or target in that triangle.
+    """
+    positions, triangles = course.positions, course.triangles
+    backward = head < 0
+    start, goal = (head, tail) if backward else (tail, head)
+    origin = at(positions, start) if start >= 0 else course.target if backward else course.source
+    shared = _shared_triangle(triangles, fans, start, goal)
+    if shared >= 0:
+        steps[0].code, steps[0].node = ~shared, head
+        return 1
+
+    found = _aim(course, fans, start, origin, goal, np.inf, views)
+    if found < 0:
+        reverse_length = np.inf
+        if start >= 0:
+            found = _replay(course, fans, goal, at(positions, goal), start, views)
+            reverse_length = views[found].length if found >= 0 else np.inf
+        found = _replay(course, fans, start, origin, goal, views)
+        if reverse_length < (views[found].length if found >= 0 else np.inf):
+            found, backward = _replay(course, fans, goal, at(positions, goal), start, views), True
+    return _write_steps(views, found, backward, head, steps) if found >= 0 else 0
+
+
+@routine
+def sight_line(
+    course: Course, fans: Fans, first: int, last: int, reach: float, views: Array, steps: Array
+) -> int:
+    """Write the steps of the shortest straight line between a course's ends, and return their number.
+
+    It is 0 if a brief search finds none that is shorter than `reach`.
+    """
+    found = _aim(course, fans, first, course.source, last, reach, views)
+    return _write_steps(views, found, False, last, steps) if found >= 0 else 0

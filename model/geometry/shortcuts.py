@@ -22,7 +22,7 @@ def shortcut_links(
     room, used = _USUAL_LINKS * (last - first), 0
     tails, heads, lengths = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
     for node in range(first, last):
-        count = look_around(positions, triangles, fans, np.int64(node), at(positions, node), views)
+        count = look_around(positions, triangles, fans, node, at(positions, node), views)
         room = used + count + fans.offsets[node + 1] - fans.offsets[node]
         tails, heads, lengths = grown(tails, room), grown(heads, room), grown(lengths, room)
         for index in range(fans.offsets[node], fans.offsets[node + 1]):
@@ -46,7 +46,7 @@ def ports_of(positions: Floats, triangles: Triangles, triangle: Ints, position: 
     nodes, lengths, used = np.empty(0, np.uint32), np.empty(0), 0
     for row in range(len(triangle)):
         origin = at(position, row)
-        count = look_around(positions, triangles, no_fans, ~np.int64(triangle[row]), origin, views)
+        count = look_around(positions, triangles, no_fans, -1 - triangle[row], origin, views)
         nodes, lengths = grown(nodes, used + count + 3), grown(lengths, used + count + 3)
         for corner in range(3):
             nodes[used] = triangles.corners[3 * triangle[row] + corner]

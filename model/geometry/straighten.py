@@ -14,7 +14,7 @@ from graphwalks.compiled import grown, kernel, routine
 from graphwalks.geometry.fans import Fans
 from graphwalks.geometry.funnel import POST, Funnel, pull_taut
 from graphwalks.geometry.graph import separation
-from graphwalks.geometry.retrace import retrace
+from graphwalks.geometry.retrace import retrace, sight_line
 from graphwalks.geometry.strips import (
     FULL,
     STEP,
@@ -22,6 +22,7 @@ from graphwalks.geometry.strips import (
     append_step,
     offset_of,
     triangle_of,
+    wide,
 )
 from graphwalks.geometry.triangles import Triangles, next_side
 from graphwalks.geometry.turns import SPOKE, go_round
@@ -30,6 +31,7 @@ from graphwalks.geometry.views import MAX_VIEWS, VIEW
 
 _NO_LINK = -2
 _FIRST_ROOM = 2048
+_FEW_NODES = 4
 _MAX_PASSES = 20_000
 _LEAST_GAIN = 1e-13
 """A stretch of path that shortens by a smaller share has only been moved by rounding, and is left alone."""
@@ -59,9 +61,9 @@ def _pin_route(
     course: Course, fans: Fans, nodes: Ints, first: int, last: int, views: Array, bench: _Bench
 ) -> int:
     """Write the strip from the end `first` through the nodes to the end `last`, and return its size."""
-    count, tail, start = np.int64(0), first, course.source
+    count, tail, start = wide(0), first, course.source
     for index in range(len(nodes) + 1):
-        head = np.int64(nodes[index]) if index < len(nodes) else last
+        head = wide(nodes[index]) if index < len(nodes) else last
         if head == tail:
             continue
         size = retrace(course, fans, tail, head, views, bench.stretch)
@@ -79,7 +81,7 @@ def _pin_route(
 def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _Bench) -> tuple[int, bool]:
     """One pass from `path` to `out`. Returns the new size, and whether the path got shorter."""
     stretch, start = bench.stretch, course.source
-    used = size = np.int64(0)
+    used = size = wide(0)
     copied, scanned, old_length, shortened = 0, 0, 0.0, False
     for pin in range(count):
         if path[pin].code >= 0:
@@ -90,8 +92,9 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
         is_joined, is_loose = scanned > copied, path[pin].loose and pin < count - 1
         if is_joined or is_loose:
             for index in range(scanned, pin):
+                # Once a gate has stood, none after it in the same straight piece can cancel out.
                 if index < scanned + 2 or size == 0 or stretch[size - 1].code != path[index - 1].code:
-                    size = append_step(course.triangles, stretch, size, np.int64(path[index].code))
+                    size = append_step(course.triangles, stretch, size, wide(path[index].code))
                 else:
                     stretch[size].code, size = path[index].code, size + 1
         scanned = pin + 1
@@ -104,7 +107,7 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
 
         end = at(course.positions, path[pin].node) if pin < count - 1 else course.target
         if is_joined:
-            size = append_step(course.triangles, stretch, size, np.int64(path[pin].code))
+            size = append_step(course.triangles, stretch, size, wide(path[pin].code))
             stretch[size - 1].node, before = path[pin].node, used
             used, length = pull_taut(course, stretch[:size], start, end, bench.funnel, out, used)
             if length < old_length * (1 - _LEAST_GAIN):
@@ -132,6 +135,26 @@ def _tighten(course: Course, count: int, bench: _Bench) -> int:
             break
     for index in range(count):
         bench.path[index] = path[index]
+    return count
+
+
+@routine
+def _solve(
+    course: Course, fans: Fans, route: Ints, first: int, last: int, views: Array, bench: _Bench
+) -> int:
+    """Leave the straightened route in `bench.path`, and return its size."""
+    count = _pin_route(course, fans, route, first, last, views, bench)
+    if count > 0:
+        count = _tighten(course, count, bench)
+    if count > 1 and len(route) <= _FEW_NODES:
+        # Across a few large faces, the nodes that a route had to visit say little of the best way round.
+        length = 0.0
+        for index in range(count):
+            length += bench.path[index].share if bench.path[index].code < 0 else 0.0
+        size = sight_line(course, fans, first, last, length * (1 - _SAME_PLACE), views, bench.stretch)
+        if size > 0:
+            steps, source, target = bench.stretch[:size], course.source, course.target
+            count, _ = pull_taut(course, steps, source, target, bench.funnel, bench.path, wide(0))
     return count
 
 
@@ -177,7 +200,7 @@ def straighten(
     """
     starts, lengths = np.zeros(len(offsets), np.int64), np.full(len(offsets) - 1, np.inf)
     coordinates, faces, used = np.empty(0), np.empty(0, np.int32), 0
-    views, bench = np.empty(MAX_VIEWS, VIEW), _new_bench(np.int64(_FIRST_ROOM))
+    views, bench = np.empty(MAX_VIEWS, VIEW), _new_bench(wide(_FIRST_ROOM))
     for row in range(len(lengths)):
         route, ends = nodes[offsets[row] : offsets[row + 1]], end_triangles[row]
         starts[row + 1] = used
@@ -188,23 +211,19 @@ def straighten(
         course = Course(
             positions, triangles, source, target, _tolerance(positions, triangles, fans, route) ** 2
         )
-        first = np.int64(~ends[0] if ends[0] >= 0 else route[0])
-        last = np.int64(~ends[1] if ends[1] >= 0 else route[-1])
+        first = wide(~ends[0] if ends[0] >= 0 else route[0])
+        last = wide(~ends[1] if ends[1] >= 0 else route[-1])
         while True:
-            path, count = bench.path, np.int64(0)
-            if first != last:
-                count = _pin_route(course, fans, route, first, last, views, bench)
+            count = _solve(course, fans, route, first, last, views, bench) if first != last else 0
             if count == _NO_LINK:
                 raise ValueError("A route steps between nodes that no link joins.")
-            if count > 0:
-                count = _tighten(course, count, bench)
             if count != FULL:
                 break
             bench = _new_bench(4 * len(bench.path))
-        if count == 0 and squared_gap(course.source, course.target) > 0:
+        if count == 0 and source != target:  # within one triangle, or apart only by rounding
             triangle = ~min(first, last) if min(first, last) < 0 else fans.corners[fans.offsets[first]] // 3
-            path[0].code, count = ~triangle, 1
+            bench.path[0].code, count = ~triangle, 1
         coordinates, faces = grown(coordinates, 3 * (used + count + 1)), grown(faces, used + count + 1)
-        lengths[row] = _write_polyline(course, path, count, coordinates[3 * used :], faces[used:])
+        lengths[row] = _write_polyline(course, bench.path, count, coordinates[3 * used :], faces[used:])
         starts[row + 1] = used = used + count + 1
     return starts, coordinates[: 3 * used].reshape(used, 3), faces[:used], lengths

@@ -8,7 +8,8 @@ Triangles of no area put nodes on top of each other and in the middle of edges, 
 decided by position and not by number.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -32,6 +33,9 @@ STEP = np.dtype(
 
 FULL = -1
 """Returned for a count when the working arrays are too short."""
+
+wide = cast(Callable[[Any], int], np.int64)
+"""Numba compiles a routine again for each literal or narrower integer that it is called with."""
 
 
 class Course(NamedTuple):

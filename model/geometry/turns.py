@@ -12,6 +12,7 @@ from graphwalks.geometry.strips import (
     offset_of,
     touches,
     triangle_of,
+    wide,
 )
 from graphwalks.geometry.triangles import next_side
 from graphwalks.geometry.vectors import Vector, angle_between, at, dot, minus, scaled
@@ -102,12 +103,12 @@ def go_round(
         offset_of(course, steps, count, pin - 1, place),
         offset_of(course, steps, count, pin + 1, place),
     )
-    size = _cross_triangle(course, place, first, np.int64(-1), back, np.int64(-1), spokes, np.int64(0))
-    best, limit, index = -1, -_STRAIGHT, np.int64(0)
+    size = _cross_triangle(course, place, first, wide(-1), back, wide(-1), spokes, wide(0))
+    best, limit, index = -1, -_STRAIGHT, wide(0)
     while index < size:
         spoke = spokes[index]
         along = minus(corner_position(course, spoke.rim), place)
-        side = np.int64(mates[spoke.exit])
+        side = wide(mates[spoke.exit])
         while side != spoke.exit and _is_below(spoke.angle, limit):
             if side // 3 == goal:
                 angle = _turned(spoke.angle, along, ahead)
@@ -117,7 +118,7 @@ def go_round(
                 size = _cross_triangle(course, place, side // 3, side, along, index, spokes, size)
                 if size == FULL:
                     return False, FULL
-            side = np.int64(mates[side])
+            side = wide(mates[side])
         index += 1
     if best < 0:
         return False, used
@@ -130,6 +131,6 @@ def go_round(
     while following >= 0:
         if used == len(out):
             return False, FULL
-        used = append_step(course.triangles, out, used, np.int64(spokes[following].exit))
+        used = append_step(course.triangles, out, used, wide(spokes[following].exit))
         following = spokes[following].parent
     return True, used

@@ -71,6 +71,18 @@ def test_cube():
     assert mesh.between_points([0.2, 0.1, 0], [0.7, 0, 0.3])[0] == pytest.approx(np.hypot(0.5, 0.4))
 
 
+def test_points_anywhere_on_a_cube():
+    """Both points become vertices of a finer cube, on which pygeodesic gives the truth."""
+    rng, (vertices, faces) = np.random.default_rng(0), meshes.cube()
+    mesh = Mesh(vertices, faces)
+    for _ in range(100):
+        chosen = rng.choice(12, 2, replace=False)
+        ends = np.einsum("pk,pkx->px", rng.dirichlet([1, 1, 1], 2), vertices[faces[chosen]])
+        split = [(8 + end, *np.roll(faces[chosen[end]], turn)[:2]) for end in (0, 1) for turn in range(3)]
+        finer = Mesh(np.r_[vertices, ends], np.r_[np.delete(faces, chosen, axis=0), split])
+        assert mesh.between_points(*ends)[0] == pytest.approx(finer.exact_fields([8])[0, 9], rel=1e-9)
+
+
 def test_two_points_in_one_face_are_joined_directly():
     mesh, ends = Mesh(np.eye(3), [[0, 1, 2]]), np.array([[0.2, 0.3, 0.5], [0.6, 0.2, 0.2]])
     points, faces, _ = mesh.straighten([[1]], [[0, 0]], [ends])[0]
