@@ -12,20 +12,23 @@ from pygeodesic.geodesic import PyGeodesicAlgorithmExact
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from graphwalks.arrays import Ints
+from graphwalks.arrays import Floats, Ints
 from graphwalks.formats import is_supported, read_file
 from graphwalks.geometry.cloud import neighbor_graph
+from graphwalks.geometry.graph import label_components, straight_graph
 
 
-def suits_pygeodesic(vertex_count: int, faces: Ints) -> bool:
-    """It crashes on an edge with three faces, and refuses unused vertices."""
+def suits_pygeodesic(vertices: Floats, faces: Ints) -> bool:
+    """It fails on an edge with three faces, and on a vertex that it cannot reach."""
     edges = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
-    return len(np.unique(faces)) == vertex_count and np.unique(edges, axis=0, return_counts=True)[1].max() < 3
+    if not len(edges) or np.unique(edges, axis=0, return_counts=True)[1].max() > 2:
+        return False
+    return not label_components(straight_graph(vertices, *edges.T.copy())).any()
 
 
 def measure(path: Path, source_count: int, neighbors: int | None) -> str:
     vertices, faces = read_file(path)
-    if not suits_pygeodesic(len(vertices), faces):
+    if not suits_pygeodesic(vertices, faces):
         return "no exact distances for this file"
     sources = np.random.default_rng(1).choice(len(vertices), source_count, replace=False)
     solver = PyGeodesicAlgorithmExact(vertices, faces)
@@ -38,20 +41,19 @@ def measure(path: Path, source_count: int, neighbors: int | None) -> str:
     matrix = csr_array((lengths, heads.astype(np.int32), offsets.astype(np.int32)), (len(points),) * 2)
     found = dijkstra(matrix, indices=point_of[sources])[:, point_of]
 
-    comparable = (exact > 0) & np.isfinite(exact)
+    comparable = exact > 0
     errors = found[comparable] / exact[comparable] - 1
     reached = errors[np.isfinite(errors)]
-    return (
-        f"{len(points):,} | {len(heads) / len(points):.0f} | {np.abs(reached).mean():.2%} | {reached.mean():+.2%} | "
-        f"{(reached < -0.1).mean():.2%} | {1 - len(reached) / len(errors):.2%} | {seconds:.2f}"
-    )
+    shares = [np.abs(reached).mean(), reached.mean(), (reached < -0.1).mean(), 1 - len(reached) / len(errors)]
+    cells = [f"{len(points):,}", f"{len(heads) / len(points):.0f}", *(f"{share:.2%}" for share in shares)]
+    return " | ".join([*cells, f"{seconds:.2f}"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--pattern", default="*")
-    parser.add_argument("--sources", type=int, default=10)
+    parser.add_argument("--sources", type=int, default=30)
     parser.add_argument("--neighbors", type=int)
     options = parser.parse_args()
     neighbor_graph(np.random.default_rng(0).random((2000, 3)) ** 4, None, None)  # compiles the kernels

@@ -14,21 +14,20 @@ from graphwalks.formats.content import Geometry, Limits
 
 # Extension to module. Each module has `read(data, limits)`, and is imported when first needed.
 _READERS = {
-    extension: module
-    for module, extensions in {
-        "obj": ".obj",
-        "off": ".off",
-        "ply": ".ply",
-        "stl": ".stl",
-        "gltf": ".glb .gltf",
-        "gifti": ".gii",
-        "freesurfer": ".pial .white .inflated .sphere .orig .smoothwm .midthickness .surf",
-        "table": ".xyz .csv .txt .tsv .pts .asc .xyzn .xyzrgb",
-        "las": ".las .laz",
-        "pcd": ".pcd",
-        "npy": ".npy .npz",
-    }.items()
-    for extension in extensions.split()
+    ".obj": "obj",
+    ".off": "off",
+    ".ply": "ply",
+    ".stl": "stl",
+    ".gii": "gifti",
+    ".pcd": "pcd",
+    **dict.fromkeys([".glb", ".gltf"], "gltf"),
+    **dict.fromkeys([".las", ".laz"], "las"),
+    **dict.fromkeys([".npy", ".npz"], "npy"),
+    **dict.fromkeys([".xyz", ".csv", ".txt", ".tsv", ".pts", ".asc", ".xyzn", ".xyzrgb"], "table"),
+    **dict.fromkeys(
+        [".pial", ".white", ".inflated", ".sphere", ".orig", ".smoothwm", ".midthickness", ".surf"],
+        "freesurfer",
+    ),
 }
 EXTENSIONS = frozenset(_READERS)
 

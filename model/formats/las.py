@@ -4,6 +4,7 @@ import io
 import struct
 
 import laspy
+import lazrs
 import numpy as np
 
 from graphwalks.errors import InvalidFileError
@@ -60,6 +61,13 @@ def _check_layers(data: bytes, header: laspy.LasHeader) -> None:
     A chunk is one plain point, its count of points, the size of each layer, and the layers.
     """
     form = header.point_format
+    # The record ends in the type, size and version of each part of a point.
+    declared = header.vlrs[header.vlrs.index("LasZipVlr")].record_data[34:]
+    expected = bytes(lazrs.LazVlr.new_for_compression(form.id, form.num_extra_bytes).record_data())[34:]
+    if [part[:2] for part in struct.iter_unpack("<3H", declared)] != [
+        part[:2] for part in struct.iter_unpack("<3H", expected)
+    ]:
+        raise InvalidFileError("the file is damaged: its LAZ record does not match its point format")
     if form.id not in _LAYERS:
         return
     sizes = struct.Struct(f"<{form.size}x{1 + _LAYERS[form.id] + form.num_extra_bytes}I")

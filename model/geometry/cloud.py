@@ -13,16 +13,17 @@ from scipy.spatial import KDTree
 from graphwalks.arrays import Flags, Floats, Ints, spans
 from graphwalks.geometry.cloud_links import choose_adjacent, choose_inherited, choose_seams, choose_shortcuts
 from graphwalks.geometry.cloud_nearest import NEAREST, find_nearest, reaches
-from graphwalks.geometry.cloud_planes import Planes, fit_planes
+from graphwalks.geometry.cloud_planes import Planes, fit_planes, refit_planes
 from graphwalks.geometry.cloud_thinning import Thinned, thin
 from graphwalks.geometry.graph import Graph, label_components, separations, straight_graph
+from graphwalks.geometry.weld import first_copies
 
 Links = tuple[Ints, Ints]
 """Tails and heads."""
 
 # A piece is a fragment if it has less than this share of the points of the largest.
 _FRAGMENT_SHARE = 0.2
-# The widest gap across which a fragment is tied on, in reaches of the nearest neighbours at its ends.
+# The widest gap across which a fragment is tied on, in reaches of its own or the large pieces' neighbours.
 _FRAGMENT_GAP = 4.0
 # A dropped point links to its owner's neighbours where the way over the owner may be this much longer.
 _NOTICEABLE = 0.05
@@ -33,7 +34,17 @@ def neighbor_graph(positions: Floats, neighbors: int | None, max_link: float | N
 
     No link is longer than `max_link`.
     """
-    count = min(neighbors or NEAREST, len(positions))
+    copies, points = first_copies(positions), np.arange(len(positions), dtype=np.int32)
+    distinct, repeated = points[copies == points], points[copies != points]
+    tails, heads = _link_distinct(positions[distinct], min(neighbors or NEAREST, len(distinct)))
+    tails, heads = _joined((distinct[tails], distinct[heads]), (repeated, copies[repeated]))
+    if max_link is not None:
+        short = separations(positions, tails, heads) <= max_link
+        tails, heads = tails[short], heads[short]
+    return straight_graph(positions, tails, heads)
+
+
+def _link_distinct(positions: Floats, count: int) -> Links:
     nearest = find_nearest(positions, max(count, NEAREST))
     thinned = thin(positions, nearest)
     even = positions[thinned.kept]
@@ -41,17 +52,15 @@ def neighbor_graph(positions: Floats, neighbors: int | None, max_link: float | N
     planes = fit_planes(even, thinned.nearest)
     links = _link_adjacent(even, thinned.nearest, planes)
     adjacency = straight_graph(even, *links)
+    planes = refit_planes(even, planes, adjacency)
     links = _joined(
         links, _chosen(thinned.nearest, choose_shortcuts(even, thinned.nearest, planes, adjacency, count))
     )
 
-    if len(even) < len(positions):
-        inherited = _link_dropped(positions, nearest, thinned, adjacency, straight_graph(even, *links), count)
-        links = _joined((thinned.kept[links[0]], thinned.kept[links[1]]), inherited)
-    if max_link is not None:
-        short = separations(positions, *links) <= max_link
-        links = links[0][short], links[1][short]
-    return straight_graph(positions, *links)
+    if len(even) == len(positions):
+        return links
+    inherited = _link_dropped(positions, nearest, thinned, adjacency, straight_graph(even, *links), count)
+    return _joined((thinned.kept[links[0]], thinned.kept[links[1]]), inherited)
 
 
 def _chosen(nearest: Ints, chosen: Flags) -> Links:
@@ -80,17 +89,16 @@ def _tie_fragments(positions: Floats, nearest: Ints, labels: Ints) -> Links:
     is_large = sizes >= max(_FRAGMENT_SHARE * sizes.max(), NEAREST)
     is_large[sizes.argmax()] = True
     pieces = np.where(is_large[labels], 0, labels + 1)
-    loose, firm = np.flatnonzero(pieces).astype(np.int32), np.flatnonzero(pieces == 0)
+    loose, firm = np.flatnonzero(pieces).astype(np.int32), np.flatnonzero(pieces == 0).astype(np.int32)
     if not len(loose):
         return loose, loose
 
     rows, seen = _chosen(
         nearest[loose], (nearest[loose] >= 0) & (pieces[nearest[loose]] != pieces[loose, None])
     )
-    reach = reaches(positions, nearest)
-    gaps, found = KDTree(positions[firm]).query(positions[loose])
-    near = gaps <= _FRAGMENT_GAP * np.maximum(reach[loose], reach[firm[found]])
-    tails, heads = _joined((loose[rows], seen), (loose[near], firm[found[near]]))
+    tails, heads = _joined(
+        (loose[rows], seen), _reach_out(positions, reaches(positions, nearest), loose, firm)
+    )
 
     order = np.argsort(separations(positions, tails, heads), kind="stable")
     ends = np.sort([pieces[tails[order]], pieces[heads[order]]], axis=0)
@@ -98,6 +106,20 @@ def _tie_fragments(positions: Floats, nearest: Ints, labels: Ints) -> Links:
     forest = minimum_spanning_tree(csr_array((ranks + 1.0, tuple(ends[:, ranks])), (len(sizes) + 1,) * 2))
     ties = order[forest.data.astype(np.int64) - 1]
     return tails[ties], heads[ties]
+
+
+def _reach_out(positions: Floats, reach: Floats, loose: Ints, firm: Ints) -> Links:
+    """Links from loose points to the nearest firm one, where that is near enough."""
+    limits = _FRAGMENT_GAP * np.maximum(reach[loose], np.median(reach[firm]))
+    tree, found = KDTree(positions[firm]), np.empty(len(loose), np.int64)
+    gaps = np.empty(len(loose))
+    # Unbounded, a search from the middle of a hollow shape visits every point. A call takes one bound.
+    octaves = np.frexp(limits)[1]
+    for octave in np.unique(octaves):
+        alike = octaves == octave
+        gaps[alike], found[alike] = tree.query(positions[loose[alike]], distance_upper_bound=2.0**octave)
+    near = gaps < limits
+    return loose[near], firm[found[near]]
 
 
 def _link_dropped(

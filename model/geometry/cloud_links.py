@@ -11,13 +11,15 @@ from graphwalks.geometry.vectors import at
 
 # A link may rise off the planes at its ends by a share of its length, plus a multiple of the roughness.
 # Between adjacent points the mean of both ends counts, so that a link can turn a crease.
-_SAME_SHEET, _SAME_SHEET_NOISE = 0.47, 1.5
+_SAME_SHEET, _SAME_SHEET_NOISE = 0.58, 1.0
 # For a longer link the steeper end counts, so that it cuts no corner.
 _LEVEL, _LEVEL_NOISE = 0.3, 0.5
 # The neighbours among which the adjacent ones lie on a sheet. They reach about three spacings from its rim.
 _ADJACENT = 14
-# How much longer than a shortcut the way over adjacent points may be.
-_DETOUR = 1.7
+# A point that neighbours enclose needs no link that is this many times longer than they, and this steep.
+_BEYOND, _STEEP = 1.2, 0.47
+# How much longer than a shortcut the way over adjacent points may be: if it is level, and in any case.
+_DETOUR, _STRAIGHT = 1.7, 1.08
 
 
 @inlined
@@ -40,8 +42,12 @@ def _is_level(positions: Floats, planes: Planes, point: int, other: int) -> bool
 @inlined
 def _is_same_sheet(positions: Floats, planes: Planes, point: int, other: int) -> bool:
     normals, noise = planes.normals, min(planes.roughness[point], planes.roughness[other])
-    mean = (rise(positions, normals, point, other) + rise(positions, normals, other, point)) / 2
-    return mean <= _SAME_SHEET * separation(positions, point, other) + _SAME_SHEET_NOISE * noise
+    length, slack = separation(positions, point, other), _SAME_SHEET_NOISE * noise
+    there, back = rise(positions, normals, point, other), rise(positions, normals, other, point)
+    for fan, height in ((planes.fans[point], there), (planes.fans[other], back)):
+        if length > _BEYOND * fan and height > _STEEP * length + slack:
+            return False
+    return (there + back) / 2 <= _SAME_SHEET * length + slack
 
 
 @kernel
@@ -68,6 +74,15 @@ def choose_seams(positions: Floats, nearest: Ints, planes: Planes, pieces: Ints)
     return chosen
 
 
+@inlined
+def _has_chosen(nearest: Ints, chosen: Flags, point: int, other: int) -> bool:
+    """Most links are wanted from both ends; listing them once halves the memory."""
+    for rank in range(nearest.shape[1]):
+        if nearest[point, rank] == other:
+            return chosen[point, rank]
+    return False
+
+
 @kernel
 def choose_shortcuts(positions: Floats, nearest: Ints, planes: Planes, adjacency: Graph, count: int) -> Flags:
     """Of the `count` nearest, those that a fairly straight way over adjacent points reaches already.
@@ -85,8 +100,9 @@ def choose_shortcuts(positions: Floats, nearest: Ints, planes: Planes, adjacency
                     way = walked[adjacency.neighbors[link]] + adjacency.lengths[link]
                     walked[other] = min(walked[other], way)
         for rank, other in enumerate(others):
-            if walked[other] <= _DETOUR * separation(positions, point, other):
-                chosen[point, rank] = _is_level(positions, planes, point, other)
+            if not (other < point and _has_chosen(nearest, chosen, other, point)):
+                detour = _DETOUR if _is_level(positions, planes, point, other) else _STRAIGHT
+                chosen[point, rank] = walked[other] <= detour * separation(positions, point, other)
             walked[other] = np.inf
         walked[point] = np.inf
     return chosen

@@ -7,20 +7,24 @@ import numpy as np
 from graphwalks.arrays import Floats, Ints
 from graphwalks.compiled import inlined, kernel
 from graphwalks.geometry.cloud_nearest import TIE, first
-from graphwalks.geometry.graph import separation
+from graphwalks.geometry.graph import Graph, separation
 from graphwalks.geometry.vectors import at, cross, dot, minus, moved, put
 
 # How many nearest neighbours propose planes, vote on them, and share their own.
 _PROPOSERS = 7
 _VOTERS = 16
-_PEERS = 8
+_PEERS = 6
 # The sine of the angle to a plane at which a neighbour's vote for it is halved.
 _HALF_VOTE = 0.25
 # Directions with a smaller sine between them span no plane.
-_PARALLEL = 0.2
+_PARALLEL = 0.21
+# Nor do those whose second spread is a smaller share of their first.
+_THINNEST = 0.1
 # A point lies inside a sheet if neighbours less steep than this leave no wider gap around it than that.
-_IN_PLANE = 0.5
+_IN_PLANE = 0.51
 _WIDEST_GAP = np.radians(160)
+# The cosine above which two planes are alike.
+_ALIKE = 0.7
 _ZERO = (0.0, 0.0, 0.0)
 
 
@@ -29,6 +33,8 @@ class Planes(NamedTuple):
     """[points, 3], of either sign; zero where the neighbours show no sheet."""
     roughness: Floats
     """[points], how far points typically lie off their planes here."""
+    fans: Floats
+    """[points], the distance within which neighbours enclose a point in its plane; infinite at a rim."""
 
 
 @inlined
@@ -39,8 +45,30 @@ def rise(positions: Floats, normals: Floats, point: int, other: int) -> float:
 
 def fit_planes(positions: Floats, nearest: Ints) -> Planes:
     normals = _agree(positions, nearest, _vote(positions, nearest))
-    _forget_unfounded(positions, nearest, normals)
-    return Planes(normals, _roughness(positions, nearest, normals))
+    fans = _fans(positions, nearest, normals)
+    _forget_unfounded(positions, nearest, normals, fans)
+    return Planes(normals, _roughness(positions, nearest, normals), fans)
+
+
+def refit_planes(positions: Floats, planes: Planes, adjacency: Graph) -> Planes:
+    """Once the points adjacent on the same sheet are known, least squares over them fits better."""
+    spreads, axes = np.linalg.eigh(_scatters(positions, adjacency))
+    spans_a_plane = spreads[:, 1] > _THINNEST * spreads[:, 2]
+    return planes._replace(normals=np.where(spans_a_plane[:, None], axes[:, :, 0], planes.normals))
+
+
+@kernel
+def _scatters(positions: Floats, graph: Graph) -> Floats:
+    """[points, 3, 3], of the directions of each point's links."""
+    scatters = np.zeros((len(positions), 3, 3))
+    for point in range(len(positions)):
+        for link in range(graph.offsets[point], graph.offsets[point + 1]):
+            step = minus(at(positions, graph.neighbors[link]), at(positions, point))
+            square = dot(step, step)
+            for row in range(3 if square else 0):
+                for column in range(3):
+                    scatters[point, row, column] += step[row] * step[column] / square
+    return scatters
 
 
 @kernel
@@ -92,37 +120,42 @@ def _agree(positions: Floats, nearest: Ints, normals: Floats) -> Floats:
 
 
 @inlined
-def _is_enclosed(positions: Floats, normals: Floats, point: int, others: Ints, angles: Floats) -> bool:
-    count, start = 0, _ZERO
-    for other in others:
-        step = minus(at(positions, other), at(positions, point))
-        if rise(positions, normals, point, other) < _IN_PLANE * np.sqrt(dot(step, step)):
-            step = cross(at(normals, point), step)
-            start = start if count else step
-            angles[count] = np.arctan2(dot(cross(start, step), at(normals, point)), dot(start, step))
-            count += 1
-    _sort(angles[:count])
-    for rank in range(count):
-        following = angles[rank + 1] if rank + 1 < count else angles[0] + 2 * np.pi
-        if following - angles[rank] > _WIDEST_GAP:
-            return False
-    return count > 0
+def _widest_gap(angles: Floats) -> float:
+    _sort(angles)
+    widest = angles[0] + 2 * np.pi - angles[-1]
+    for rank in range(1, len(angles)):
+        widest = max(widest, angles[rank] - angles[rank - 1])
+    return widest
 
 
 @kernel
-def _forget_unfounded(positions: Floats, nearest: Ints, normals: Floats) -> None:
-    """Keep a plane only near a point that neighbours enclose in it.
+def _fans(positions: Floats, nearest: Ints, normals: Floats) -> Floats:
+    fans, angles = np.full(len(positions), np.inf), np.empty(nearest.shape[1])
+    for point in range(len(positions)):
+        count, start, normal = 0, _ZERO, at(normals, point)
+        for other in first(positions, nearest, point, _VOTERS):
+            length = separation(positions, point, other)
+            if rise(positions, normals, point, other) < _IN_PLANE * length:
+                flat = cross(normal, minus(at(positions, other), at(positions, point)))
+                start = start if count else flat
+                angles[count] = np.arctan2(dot(cross(start, flat), normal), dot(start, flat))
+                count += 1
+                if _widest_gap(angles[:count]) < _WIDEST_GAP:
+                    fans[point] = length
+                    break
+    return fans
+
+
+@kernel
+def _forget_unfounded(positions: Floats, nearest: Ints, normals: Floats, fans: Floats) -> None:
+    """Keep a plane only near a point that neighbours enclose in a like one.
 
     A ring of points around a limb lies in a plane too, but the surface runs across that plane.
     """
-    enclosed, angles = np.empty(len(positions), np.bool_), np.empty(nearest.shape[1])
     for point in range(len(positions)):
-        voters = first(positions, nearest, point, _VOTERS)
-        enclosed[point] = _is_enclosed(positions, normals, point, voters, angles)
-    for point in range(len(positions)):
-        founded = enclosed[point]
+        founded = fans[point] < np.inf
         for peer in first(positions, nearest, point, _PEERS):
-            founded |= enclosed[peer] and abs(dot(at(normals, point), at(normals, peer))) > 0.7
+            founded |= fans[peer] < np.inf and abs(dot(at(normals, point), at(normals, peer))) > _ALIKE
         if not founded:
             put(normals, point, _ZERO)
 

@@ -22,7 +22,7 @@ from graphwalks.geometry.vectors import at, minus
 # the gaps between its sheets.
 _CROWDED_ON_A_SURFACE = 0.07
 _CROWDED_ON_A_LINE = 0.21
-_LINE_NEIGHBORS = 12
+_LINE_NEIGHBORS = 9
 _ROUNDS = 5
 _FEWEST_KEPT = 128
 # A round that keeps more than this share is the last.
@@ -102,10 +102,18 @@ def _absorb_clumps(positions: Floats, nearest: Ints, order: Longs, absorbers: In
     suspects = (sizes > NEAREST // 2) & (sizes <= min(_LARGEST_CLUMP, _LARGEST_CLUMP_SHARE * count))
     if not suspects.any():
         return
-    leaders, tree = order[np.unique(labels[order], return_index=True)[1]], KDTree(positions)
-    for leader in order[np.isin(order, leaders[suspects])]:
+    leaders = order[np.unique(labels[order], return_index=True)[1]][suspects]
+    leaders = order[np.isin(order, leaders)]
+    # A small object far from the rest is no clump: a clump is small beside the spacing around it too.
+    others = ~suspects[labels] & (absorbers == np.arange(count))
+    coarse = KDTree(np.concatenate([positions[leaders], positions[others]]))
+    beside = coarse.data[coarse.query(positions[leaders], 2)[1][:, 1]]
+    spacings = coarse.query(beside, [NEAREST])[0][:, 0]
+    tree = KDTree(positions)
+    for leader, spacing in zip(leaders, spacings, strict=True):
         distances, found = tree.query(positions[leader], min(3 * sizes[labels[leader]], count))
-        gaps = np.flatnonzero(distances[NEAREST:-1] < _CROWDED_ON_A_LINE * distances[NEAREST + 1 :])
+        outside = np.minimum(distances[NEAREST + 1 :], spacing)
+        gaps = np.flatnonzero(distances[NEAREST:-1] < _CROWDED_ON_A_LINE * outside)
         if len(gaps):
             absorbers[found[: NEAREST + 1 + gaps[-1]]] = leader
     while not np.array_equal(absorbers[absorbers], absorbers):
