@@ -1,0 +1,1 @@
+"""GraphWalks beside its peers: `python -m benchmarks.peers --help`."""

@@ -1,0 +1,116 @@
+"""The figures as tables and plots."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.peers.contenders import PEERS
+
+
+class Row(NamedTuple):
+    shape: str
+    vertices: int
+    metric: str
+    contender: str
+    task: str
+    mode: str
+    seconds: float
+    megabytes: float
+    """The contender's peak over all of its tasks, above what its imports took."""
+    mean_error: float | None = None
+    worst_error: float | None = None
+    unanswered: float | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.contender} {self.mode}".strip()
+
+
+class Duel(NamedTuple):
+    """Our time for a task against the fastest of some peers'."""
+
+    metric: str
+    task: str
+    mode: str
+    peers: tuple[str, ...]
+
+
+DUELS = {
+    "`auto` path / SciPy": Duel("edges", "path", "auto", ("SciPy",)),
+    "`search` path / SciPy": Duel("edges", "path", "search", ("SciPy",)),
+    "`search` path / RoutingKit": Duel("edges", "path", "search", ("RoutingKit",)),
+    "`walk` path / RoutingKit": Duel("edges", "path", "walk", ("RoutingKit",)),
+    "Set-up / RoutingKit": Duel("edges", "set-up", "", ("RoutingKit",)),
+    "Matrix / RoutingKit": Duel("edges", "matrix", "", ("RoutingKit",)),
+    "Field / SciPy": Duel("edges", "field", "", ("SciPy",)),
+    "`auto` path / MeshLib": Duel("surface", "path", "auto", ("MeshLib",)),
+    "`search` path / MeshLib": Duel("surface", "path", "search", ("MeshLib",)),
+    "Field / heat or MeshLib": Duel("surface", "field", "", ("heat method", "MeshLib")),
+    "Set-up / heat": Duel("surface", "set-up", "", ("heat method",)),
+    "First answer / MeshLib": Duel("surface", "first", "", ("MeshLib",)),
+}
+
+
+def _print_table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
+    for line in (header, ["---"] * len(header), *lines):
+        print("| " + " | ".join(line) + " |")
+    print()
+
+
+def _ratio(rows: Sequence[Row], duel: Duel) -> str:
+    rows = [row for row in rows if (row.metric, row.task) == (duel.metric, duel.task)]
+    contender = "GraphWalks, unprepared" if duel.task == "first" else "GraphWalks"
+    ours = [row.seconds for row in rows if (row.contender, row.mode) == (contender, duel.mode)]
+    theirs = [row.seconds for row in rows if row.contender in duel.peers]
+    return f"{min(theirs) / ours[0]:.{1 if min(theirs) > ours[0] else 2}f}" if ours and theirs else ""
+
+
+def _cell(row: Row) -> str:
+    time = f"{row.seconds:.3g} s" if row.seconds >= 1 else f"{row.seconds * 1000:.3g} ms"
+    if row.task == "set-up":
+        return f"{time}, {row.megabytes:.0f} MB" if row.contender in ("GraphWalks", *PEERS[row.metric]) else time
+    if not row.mean_error or row.mean_error < 1e-6:
+        return time
+    worst = f" ({row.worst_error:.1%})" if row.task == "path" else ""
+    return f"{time}, {row.mean_error:.3%}{worst}" + (f", {row.unanswered:.1%} lost" if row.unanswered else "")
+
+
+def print_report(rows: Sequence[Row]) -> None:
+    sizes = dict(sorted({row.shape: row.vertices for row in rows}.items(), key=lambda item: item[1]))
+    for metric in PEERS:
+        own = [row for row in rows if row.metric == metric]
+        shapes = [shape for shape in sizes if any(row.shape == shape for row in own)]
+        print(f"`{metric}`: time, mean error (worst error), and with set-up the peak memory\n")
+        cells = {(row.task, row.label, row.shape): _cell(row) for row in own}
+        tasks = list(dict.fromkeys(row.task for row in own))
+        keys = sorted(dict.fromkeys((row.task, row.label) for row in own), key=lambda key: tasks.index(key[0]))
+        _print_table(
+            ["Task", "Contender", *shapes], [[*key, *(cells.get((*key, shape), "") for shape in shapes)] for key in keys]
+        )
+        print(f"`{metric}`: how many times as fast\n")
+        duels = {title: duel for title, duel in DUELS.items() if duel.metric == metric}
+        _print_table(
+            ["Shape", "Vertices", *duels],
+            [
+                [shape, f"{sizes[shape]:,}", *(_ratio([r for r in own if r.shape == shape], d) for d in duels.values())]
+                for shape in shapes
+            ],
+        )
+
+
+def draw_plots(rows: Sequence[Row], folder: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 8), layout="constrained")
+    panels = [(metric, task) for metric in ("surface", "edges") for task in ("path", "field")]
+    for axes, (metric, task) in zip(figure.subplots(2, 2).flat, panels, strict=True):
+        shown = [row for row in rows if (row.metric, row.task) == (metric, task) and "," not in row.contender]
+        for label in dict.fromkeys(row.label for row in shown):
+            points = sorted((row.vertices, row.seconds * 1000) for row in shown if row.label == label)
+            style = {"linewidth": 2.5} if label.startswith("GraphWalks") else {"linewidth": 1, "linestyle": "--"}
+            axes.loglog(*zip(*points, strict=True), marker="o", markersize=3, label=label, **style)
+        axes.set(title=f"One {task}, {metric} metric", xlabel="vertices", ylabel="milliseconds")
+        axes.grid(alpha=0.3)
+        axes.legend(fontsize=8)
+    folder.mkdir(parents=True, exist_ok=True)
+    figure.savefig(folder / "peers.png", dpi=100)
