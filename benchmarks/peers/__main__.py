@@ -27,7 +27,9 @@ Trial = tuple[dict[str, float], float, Arrays]
 
 def _trial(name: str, metric: str, folder: Path, patience: float) -> Trial | None:
     command = [sys.executable, "-m", "benchmarks.peers.trial", name, metric, str(folder)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, process_group=0) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, process_group=0
+    ) as process:
         try:
             complaint = process.communicate(timeout=patience)[1].decode().strip().rpartition("\n")[2]
         except subprocess.TimeoutExpired:
@@ -71,13 +73,19 @@ def _measure(shape: str, arguments: argparse.Namespace, folder: Path) -> Iterato
                     np.save(exact, fields)
             for key, time in seconds.items():
                 task, _, mode = key.partition(" ")
-                errors = _errors(task, answers[key], fields, work) if key in answers and fields is not None else ()
+                errors = (
+                    _errors(task, answers[key], fields, work) if key in answers and fields is not None else ()
+                )
                 yield Row(label, len(work.vertices), metric, name, task, mode, time, megabytes, *errors)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shapes", nargs="*", help="files, or the least number of vertices of a generated shape")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "shapes", nargs="*", help="files, or the least number of vertices of a generated shape"
+    )
     parser.add_argument("--threads", type=int, default=1, help="the cores that each contender may use")
     parser.add_argument("--metrics", nargs="+", choices=list(PEERS), default=list(PEERS))
     parser.add_argument("--interfaces", action="store_true", help="also go through HTTP and the command line")

@@ -67,7 +67,9 @@ def unprepared(metric: Any, _: ExitStack) -> SetUp:
     engine.warm_up()
 
     def first(work: Workload, source: int, target: int) -> Any:
-        return Surface(work.vertices, work.faces, engine=engine).path(source, target, metric=metric, method="search")
+        return Surface(work.vertices, work.faces, engine=engine).path(
+            source, target, metric=metric, method="search"
+        )
 
     return lambda work: {"first": Query(partial(first, work), lambda path: path.length)}
 
@@ -95,7 +97,9 @@ def command_line(metric: str, stack: ExitStack) -> SetUp:
 
     def first(method: str, source: int, target: int) -> bytes:
         options = f"--source {source} --target {target} --metric {metric} --method {method} --json"
-        return subprocess.check_output([Path(sys.executable).with_name("graphwalks"), "path", file, *options.split()])
+        return subprocess.check_output(
+            [Path(sys.executable).with_name("graphwalks"), "path", file, *options.split()]
+        )
 
     def set_up(work: Workload) -> Queries:
         file.write_bytes(write_ply(work.vertices, work.faces))
@@ -135,10 +139,13 @@ def routingkit(_: str, __: ExitStack) -> SetUp:
 
     def set_up(work: Workload) -> Queries:
         # It orders nodes by two coordinates, so it gets the two principal ones; its weights are integers.
+        # It misreads arrays that are not contiguous.
         centred = work.vertices - work.vertices.mean(axis=0)
         plane = centred @ np.linalg.eigh(centred.T @ centred)[1][:, 1:] / np.abs(centred).max()
         scale, hierarchy = 2**25 / np.ptp(centred, axis=0).max(), CCH()
-        hierarchy.build_topology(*work.edges.T.astype(np.uint32), *plane.T.astype(np.float32), len(centred))
+        hierarchy.build_topology(
+            *work.edges.T.astype(np.uint32, "C"), *plane.T.astype(np.float32, "C"), len(centred)
+        )
         hierarchy.customize_weights(np.rint(work.edge_lengths * scale).astype(np.uint32))
         return {
             "path": Query(hierarchy.query, lambda answer: answer[0] / scale),
@@ -192,7 +199,9 @@ def heat_method(_: str, __: ExitStack) -> SetUp:
 def edge_flips(_: str, __: ExitStack) -> SetUp:
     from potpourri3d import EdgeFlipGeodesicSolver as Solver
 
-    return lambda work: {"path": Query(Solver(work.vertices, work.faces).find_geodesic_path, _polyline_length)}
+    return lambda work: {
+        "path": Query(Solver(work.vertices, work.faces).find_geodesic_path, _polyline_length)
+    }
 
 
 def pygeodesic(_: str, __: ExitStack) -> SetUp:
@@ -209,7 +218,12 @@ OURS = {"GraphWalks": library, "GraphWalks, unprepared": unprepared}
 INTERFACES = {"GraphWalks, HTTP": http, "GraphWalks, command": command_line}
 PEERS = {
     "edges": {"SciPy": scipy, "RoutingKit": routingkit},
-    "surface": {"pygeodesic": pygeodesic, "MeshLib": meshlib, "heat method": heat_method, "edge flips": edge_flips},
+    "surface": {
+        "pygeodesic": pygeodesic,
+        "MeshLib": meshlib,
+        "heat method": heat_method,
+        "edge flips": edge_flips,
+    },
 }
 """The first of each metric is the truth."""
 CONTENDERS = OURS | INTERFACES | PEERS["edges"] | PEERS["surface"]

@@ -68,7 +68,9 @@ def _ratio(rows: Sequence[Row], duel: Duel) -> str:
 def _cell(row: Row) -> str:
     time = f"{row.seconds:.3g} s" if row.seconds >= 1 else f"{row.seconds * 1000:.3g} ms"
     if row.task == "set-up":
-        return f"{time}, {row.megabytes:.0f} MB" if row.contender in ("GraphWalks", *PEERS[row.metric]) else time
+        return (
+            f"{time}, {row.megabytes:.0f} MB" if row.contender in ("GraphWalks", *PEERS[row.metric]) else time
+        )
     if not row.mean_error or row.mean_error < 1e-6:
         return time
     worst = f" ({row.worst_error:.1%})" if row.task == "path" else ""
@@ -83,16 +85,23 @@ def print_report(rows: Sequence[Row]) -> None:
         print(f"`{metric}`: time, mean error (worst error), and with set-up the peak memory\n")
         cells = {(row.task, row.label, row.shape): _cell(row) for row in own}
         tasks = list(dict.fromkeys(row.task for row in own))
-        keys = sorted(dict.fromkeys((row.task, row.label) for row in own), key=lambda key: tasks.index(key[0]))
+        keys = sorted(
+            dict.fromkeys((row.task, row.label) for row in own), key=lambda key: tasks.index(key[0])
+        )
         _print_table(
-            ["Task", "Contender", *shapes], [[*key, *(cells.get((*key, shape), "") for shape in shapes)] for key in keys]
+            ["Task", "Contender", *shapes],
+            [[*key, *(cells.get((*key, shape), "") for shape in shapes)] for key in keys],
         )
         print(f"`{metric}`: how many times as fast\n")
         duels = {title: duel for title, duel in DUELS.items() if duel.metric == metric}
         _print_table(
             ["Shape", "Vertices", *duels],
             [
-                [shape, f"{sizes[shape]:,}", *(_ratio([r for r in own if r.shape == shape], d) for d in duels.values())]
+                [
+                    shape,
+                    f"{sizes[shape]:,}",
+                    *(_ratio([r for r in own if r.shape == shape], d) for d in duels.values()),
+                ]
                 for shape in shapes
             ],
         )
@@ -107,7 +116,9 @@ def draw_plots(rows: Sequence[Row], folder: Path) -> None:
         shown = [row for row in rows if (row.metric, row.task) == (metric, task) and "," not in row.contender]
         for label in dict.fromkeys(row.label for row in shown):
             points = sorted((row.vertices, row.seconds * 1000) for row in shown if row.label == label)
-            style = {"linewidth": 2.5} if label.startswith("GraphWalks") else {"linewidth": 1, "linestyle": "--"}
+            style = (
+                {"linewidth": 2.5} if label.startswith("GraphWalks") else {"linewidth": 1, "linestyle": "--"}
+            )
             axes.loglog(*zip(*points, strict=True), marker="o", markersize=3, label=label, **style)
         axes.set(title=f"One {task}, {metric} metric", xlabel="vertices", ylabel="milliseconds")
         axes.grid(alpha=0.3)

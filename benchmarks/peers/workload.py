@@ -14,6 +14,8 @@ from graphwalks.training.shapes import creature, remodelled
 SOURCES, TARGETS_PER_SOURCE = 8, 25
 BATCH, MATRIX_SIDE = 1000, 1000
 BALL_SIZE = 500
+_LARGE = 200_000
+"""From this many vertices on there are fewer single paths, for the slower peers' sake."""
 
 
 class Workload(NamedTuple):
@@ -62,7 +64,7 @@ def workload_for(shape: str) -> Workload:
     inside, largest = edges[:, 0] >= 0, numbers[tables.components == np.bincount(tables.components).argmax()]
     largest.sort()
     sources = random.choice(largest, SOURCES, replace=False)
-    starts = np.tile(sources, TARGETS_PER_SOURCE)
+    starts = np.tile(sources, TARGETS_PER_SOURCE // (1 if len(nodes) < _LARGE else 3))
     balls = surface.neighborhoods(tables.shape.vertex_of[nodes[sources]], k=BALL_SIZE, metric="edges")
     return Workload(
         vertices=tables.shape.positions[nodes],

@@ -32,3 +32,9 @@ class Architecture:
     coordinates in the place of equation 5."""
     embedding: bool = True
     descriptor: bool = True
+
+    @property
+    def is_literal(self) -> bool:
+        """Such a network sees coordinates, in a unit box. As in the paper it walks from the source alone,
+        and its beams are ranked by the softmax."""
+        return self.features in ("paper", "absolute")

@@ -7,7 +7,7 @@ from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter
 
 from graphwalks.network.architecture import CHANNELS, EMBEDDING_LAYERS, VERTEX_FEATURES, WIDTH, Architecture
-from graphwalks.network.features import norm
+from graphwalks.network.features import box_of, in_unit_box, norm
 
 
 class RMAGC(MessagePassing):
@@ -28,8 +28,8 @@ class RMAGC(MessagePassing):
 
 def vertex_features(positions: Tensor, links: Tensor, lengths: Tensor, architecture: Architecture) -> Tensor:
     """[nodes, VERTEX_FEATURES]: the size, valence, stretch (twice) and bend of each node's ring."""
-    if architecture.features in ("paper", "absolute"):
-        return pad((positions - positions.mean(0)).float(), (0, VERTEX_FEATURES - 3))
+    if architecture.is_literal:
+        return pad(in_unit_box(positions, box_of(positions)).float(), (0, VERTEX_FEATURES - 3))
     tails, heads = links
 
     def over_ring(values: Tensor, reduce: str) -> Tensor:

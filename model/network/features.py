@@ -15,6 +15,7 @@ from graphwalks.network.architecture import (
     FEATURE_CEILING,
     FEATURE_FLOOR,
     NEGLIGIBLE_WEIGHT,
+    TINY,
     WIDTH,
     Architecture,
 )
@@ -34,12 +35,21 @@ class Steps(NamedTuple):
     lengths: Tensor  # [B, K]
     mean_link: Tensor  # [B]
     degree: Tensor  # [B]
+    box: Tensor  # [2, 3], the shape's least and greatest coordinates
     unit: float
     stretch: float
 
 
 def norm(vectors: Tensor) -> Tensor:
     return torch.linalg.vector_norm(vectors, dim=-1)
+
+
+def box_of(positions: Tensor) -> Tensor:
+    return torch.stack([positions.amin(0), positions.amax(0)])
+
+
+def in_unit_box(positions: Tensor, box: Tensor) -> Tensor:
+    return (positions - box.mean(0)) / ((box[1] - box[0]).max() + TINY)
 
 
 def cosine(first: Tensor, second: Tensor) -> Tensor:
@@ -121,15 +131,20 @@ def _invariant_features(steps: Steps) -> tuple[Tensor, Tensor]:
 
 
 def _literal_features(steps: Steps, absolute: bool) -> tuple[Tensor, Tensor]:
-    target, position = steps.target[:, None], steps.position[:, None]
-    to_target = target - steps.next_positions
+    source, target, position, following = (
+        in_unit_box(places, steps.box)
+        for places in (
+            steps.source[:, None],
+            steps.target[:, None],
+            steps.position[:, None],
+            steps.next_positions,
+        )
+    )
+    to_target = target - following
     if absolute:
-        parts = [steps.next_positions, target.expand_as(to_target), position.expand_as(to_target)]
+        parts = [following, target.expand_as(to_target), position.expand_as(to_target)]
     else:
-        cosines = [
-            cosine(to_target, steps.next_positions - position),
-            cosine(to_target, target - steps.source[:, None]),
-        ]
+        cosines = [cosine(to_target, following - position), cosine(to_target, target - source)]
         parts = [(target - position).expand_as(to_target), torch.stack([*cosines, norm(to_target)], 2)]
     features = torch.cat(parts, 2).float()
     return pad(features, (0, WIDTH - features.shape[2])), features.new_zeros(len(features), WIDTH)
@@ -137,7 +152,7 @@ def _literal_features(steps: Steps, absolute: bool) -> tuple[Tensor, Tensor]:
 
 def selector_features(steps: Steps, architecture: Architecture) -> tuple[Tensor, Tensor]:
     """Those of each step [B, K, WIDTH], and of each walker's situation [B, WIDTH]."""
-    if architecture.features in ("paper", "absolute"):
+    if architecture.is_literal:
         return _literal_features(steps, architecture.features == "absolute")
     of_steps, of_situation = _invariant_features(steps)
     if architecture.features == "invariant":

@@ -24,7 +24,6 @@ from graphwalks.walk.terrain import LinkedNodes
 _HOLD_OUT_EVERY = 6
 _CLOUD_EVERY = 6
 _MOST_REMODELLED_VERTICES = 36_000
-_EXAM_PAIRS = 200
 
 
 class Subject(NamedTuple):
@@ -39,11 +38,11 @@ class Subject(NamedTuple):
 class Exam:
     """A held-out shape, with pairs and their true distances in each metric."""
 
-    def __init__(self, mesh: Mesh, engine: Engine, random: np.random.Generator) -> None:
+    def __init__(self, mesh: Mesh, pair_count: int, engine: Engine, random: np.random.Generator) -> None:
         self._mesh = mesh
         self._tables: dict[str, Arrays] = {}
         surface = Surface(*mesh, engine=engine, cache=self._cache)
-        self._pairs: Longs = connected_pairs(surface, _EXAM_PAIRS, random)
+        self._pairs: Longs = connected_pairs(surface, pair_count, random)
         self._truths: dict[Metric, Floats] = {
             metric: surface.pair_distances(self._pairs, metric=metric, method="search")
             for metric in surface.summary.metrics
@@ -68,17 +67,11 @@ class Exam:
         return float(np.mean(errors))
 
 
-def _normalised(mesh: Mesh) -> Mesh:
-    """Only the paper's literal features depend on this."""
-    vertices = mesh.vertices - mesh.vertices.mean(axis=0)
-    return Mesh(vertices / (np.ptp(vertices, axis=0).max() or 1), mesh.faces)
-
-
 def _with_clouds(meshes: Sequence[Mesh]) -> Iterator[Mesh]:
     for index, mesh in enumerate(meshes):
-        yield _normalised(mesh)
+        yield mesh
         if index % _CLOUD_EVERY == 1 and len(mesh.faces):
-            yield _normalised(Mesh(mesh.vertices, mesh.faces[:0]))
+            yield Mesh(mesh.vertices, mesh.faces[:0])
 
 
 class Curriculum:
@@ -96,7 +89,7 @@ class Curriculum:
         ]
         held_out += [generated_shape(random) for _ in range(recipe.held_out_shapes)]
         meshes = list(_with_clouds(given + [generated_shape(random) for _ in range(recipe.generated_shapes)]))
-        self.exams = [Exam(mesh, engine, random) for mesh in _with_clouds(held_out)]
+        self.exams = [Exam(mesh, recipe.held_out_pairs, engine, random) for mesh in _with_clouds(held_out)]
         self.subjects: list[Subject] = []
         self.node_count, lesson_count, parts = 0, 0, []
         for index, mesh in enumerate(meshes):

@@ -12,6 +12,7 @@ class Recipe:
     generated_shapes: int = 48
     held_out_shapes: int = 6
     """Generated ones; every sixth given mesh is held out too."""
+    held_out_pairs: int = 600
     targets: int = 64
     """Per shape and metric."""
     stretches: int = 48
@@ -24,7 +25,15 @@ class Recipe:
     regret_weight: float = 2.0
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "held_out_shapes", "targets", "stretches", "batch_size", "learning_rate"):
+        for name in (
+            "epochs",
+            "held_out_shapes",
+            "held_out_pairs",
+            "targets",
+            "stretches",
+            "batch_size",
+            "learning_rate",
+        ):
             if not 0 < getattr(self, name) < float("inf"):
                 raise InvalidInputError(f"`{name}` must be above 0.")
         weights = ("classification_weight", "geodesic_weight", "regret_weight")

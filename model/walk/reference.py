@@ -124,12 +124,16 @@ class BeamSearch:
                 beams.nodes, theirs, links, lambda ahead: shorter & (offers + ahead < best[pairs])
             )
             steps, following = terrain.steps(beams.nodes, theirs, numbers), terrain.neighbors[numbers]
-            surprise = softplus(-self.scorer(steps, self.embedding[following], beams.descriptors))
+            logits = self.scorer(steps, self.embedding[following], beams.descriptors)
+            if self.network.architecture.is_literal:
+                costs = -logits.masked_fill(~listed, -torch.inf).log_softmax(1)
+            else:
+                costs = softplus(-logits) * steps.mean_link[:, None]
             parents = beams.at(listed.nonzero()[:, 0])
             return parents._replace(
                 nodes=following[listed],
                 lengths=parents.lengths + steps.lengths[listed],
-                costs=parents.costs + (surprise * steps.mean_link[:, None])[listed],
+                costs=parents.costs + costs[listed],
                 origins=parents.nodes,
             )
 
@@ -168,7 +172,7 @@ class BeamSearch:
         upper = (rows + at_most).amin(1).double() + len(components)
         best = DETOUR * start.least(start.lengths + upper * terrain.unit)
         self._walk(start, end, connected, best)
-        if both_ways:
+        if both_ways and not self.network.architecture.is_literal:
             lower = start.least(start.lengths + lower_units(rows, at_most, at_least) * terrain.unit)
             lower = torch.maximum(lower, norm(start.places - end.places) * terrain.stretch)
             self._walk(end, start, connected & (best > lower * GOOD_ENOUGH), best)

@@ -11,7 +11,7 @@ from graphwalks.arrays import Array
 from graphwalks.geometry.graph import Graph, tails_of
 from graphwalks.geometry.space import Space
 from graphwalks.network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, Architecture
-from graphwalks.network.features import Steps, lower_units, norm
+from graphwalks.network.features import Steps, box_of, lower_units, norm
 
 _UNGUIDED_SHORTLIST = 16
 """A network without anchors scores every neighbour, as in the paper, up to this many."""
@@ -83,7 +83,7 @@ class Terrain(LinkedNodes):
             space.stretch,
             architecture.features == "anchors",
         )
-        self.degrees = self.offsets.diff()
+        self.degrees, self.box = self.offsets.diff(), box_of(self.positions)
         totals = self.lengths.new_zeros(len(self.degrees)).index_add(0, self.tails, self.lengths)
         self.mean_links = totals / self.degrees.clamp(min=1) + self.unit
 
@@ -145,6 +145,7 @@ class Terrain(LinkedNodes):
             lengths=self.lengths[numbers],
             mean_link=self.mean_links[nodes],
             degree=self.degrees[nodes].clamp(min=1).double(),
+            box=self.box,
             unit=self.unit,
             stretch=self.stretch,
         )

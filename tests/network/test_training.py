@@ -17,7 +17,9 @@ from graphwalks.training.trainer import Trainer
 from tests.geometry.meshes import bumpy_ball
 from tests.library.truth import along_edges
 
-SMALL = Recipe(epochs=3, generated_shapes=2, held_out_shapes=1, targets=8, stretches=32, batch_size=32)
+SMALL = Recipe(
+    epochs=3, generated_shapes=2, held_out_shapes=1, held_out_pairs=50, targets=8, stretches=32, batch_size=32
+)
 
 
 @pytest.fixture(autouse=True)
