@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from graphwalks.app.problems import ForbiddenHostError, UnauthorizedError
 from graphwalks.app.settings import Settings
 
+_HEALTH = ("/healthz", "/readyz")
 # Health, and pages that hold no data: the viewer has to load before it can ask for the key.
-_OPEN_PATHS = ("/healthz", "/readyz", "/", "/docs", "/openapi.json")
+_OPEN_PATHS = (*_HEALTH, "/", "/docs", "/openapi.json")
 _OPEN_FOLDER = "/static/"
 _AUTHORITY = re.compile(r"(?:https?://)?(\[[0-9a-f:.]+\]|[\w.-]+)(?::\d*)?/?")
 
@@ -28,17 +29,18 @@ class Guard:
 
     def check(self, path: str, headers: Mapping[bytes, bytes]) -> None:
         if self._key is None:
-            self._check_hosts(headers)
+            # A container's own health check must pass, whatever the list has been changed to.
+            self._check_hosts(headers, self._hosts | {"127.0.0.1"} if path in _HEALTH else self._hosts)
         elif path not in _OPEN_PATHS and not path.startswith(_OPEN_FOLDER):
             scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
             if scheme.lower() != b"bearer" or not hmac.compare_digest(key.strip(), self._key):
                 raise UnauthorizedError("the key is missing or wrong; send `Authorization: Bearer <key>`")
 
-    def _check_hosts(self, headers: Mapping[bytes, bytes]) -> None:
+    def _check_hosts(self, headers: Mapping[bytes, bytes], allowed: set[str | None]) -> None:
         """Without this, any web page could reach the service through its visitor's browser."""
         for header in ("Host", "Origin"):
             value = headers.get(header.lower().encode())
-            if value is not None and _host_name(text := value.decode("latin-1")) not in self._hosts:
+            if value is not None and _host_name(text := value.decode("latin-1")) not in allowed:
                 raise ForbiddenHostError(
                     f"the {header} {text[:100]!r} is not allowed; "
                     "add its name to GRAPHWALKS_ALLOWED_HOSTS, or set GRAPHWALKS_API_KEY"

@@ -77,7 +77,7 @@ def run(settings: Settings) -> None:
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=settings.shutdown_seconds,
         )
-        server = uvicorn.Server(config)
+        server, failed = uvicorn.Server(config), threading.Event()
 
         def warm_up() -> None:
             try:
@@ -89,6 +89,7 @@ def run(settings: Settings) -> None:
                     _load_sample(service, url)
             except Exception:
                 log.exception("start-up failed")
+                failed.set()
                 server.should_exit = True
             else:
                 service.warm = True
@@ -100,5 +101,5 @@ def run(settings: Settings) -> None:
         log.info("listening; the first start compiles the kernels", extra={"fields": {"url": url}})
         threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
         server.run([listener])
-    if not service.warm:
-        raise NotReadyError("the service stopped before it was ready; its log has the cause")
+    if failed.is_set():
+        raise NotReadyError("the service could not start; its log has the cause")

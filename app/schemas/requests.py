@@ -20,6 +20,18 @@ class Fields(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+def _given(*names: str, without: tuple[str, ...] = ()) -> dict[str, Any]:
+    """One form of a body, in JSON Schema. A null counts as not given."""
+    present = {name: {"not": {"type": "null"}} for name in names}
+    return {"required": list(names), "properties": present | {name: {"type": "null"} for name in without}}
+
+
+def _described(example: dict[str, Any], *forms: dict[str, Any]) -> ConfigDict:
+    """Tells the schema what a model's validator checks."""
+    extra: dict[str, Any] = {"examples": [example], **({"anyOf": list(forms)} if forms else {})}
+    return ConfigDict(json_schema_extra=extra)
+
+
 def _require(condition: bool, message: str) -> None:
     if not condition:
         raise ValueError(message)
@@ -51,12 +63,16 @@ class UploadParameters(ShapeOptions, Waiting):
 class MeshBody(ShapeOptions):
     """A mesh, or without faces a point cloud."""
 
-    vertices: values.Vertices = Field(examples=[[[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]])
-    faces: values.Faces | None = Field(None, examples=[[[0, 1, 2], [0, 2, 3]]])
+    model_config = _described({"vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "faces": [[0, 1, 2]]})
+
+    vertices: values.Vertices
+    faces: values.Faces | None = None
     name: str | None = Field(None, max_length=255)
 
 
 class VariantBody(Fields):
+    model_config = _described({"avoid": [0]}, _given("avoid"), _given("cost"))
+
     avoid: values.VertexList | None = Field(None, description="Vertices to remove, with their faces.")
     cost: values.Costs | None = Field(None, description="A positive weight for each vertex.")
 
@@ -90,6 +106,12 @@ class QueryOptions(MetricChoice):
 class PathsBody(QueryOptions):
     """Either `source` and `target`, with any waypoints, or `pairs`."""
 
+    model_config = _described(
+        {"mesh_id": "the id of an upload", "source": 0, "target": 2},
+        _given("source", "target", without=("pairs",)),
+        _given("pairs", without=("source", "target", "via")),
+    )
+
     mesh_id: str
     source: values.Location | None = None
     target: values.Location | None = None
@@ -120,6 +142,12 @@ class DistancesParameters(QueryOptions):
 
 class DistancesBody(QueryOptions):
     """Either `pairs`, or `sources` with any `targets`."""
+
+    model_config = _described(
+        {"sources": [0, 1], "targets": [1, 2]},
+        _given("sources", without=("pairs",)),
+        _given("pairs", without=("sources", "targets")),
+    )
 
     pairs: values.Pairs | None = None
     sources: values.Locations | None = None
@@ -159,6 +187,10 @@ class NeighborhoodParameters(Reach):
 
 
 class NeighborhoodsBody(Reach):
+    model_config = _described(
+        {"sources": [0, 1], "k": 3}, _given("radius", without=("k",)), _given("k", without=("radius",))
+    )
+
     sources: values.Locations | None = Field(None, description="Default: every vertex.")
 
 

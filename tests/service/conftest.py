@@ -1,10 +1,12 @@
 import socket
 import threading
 from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import pytest
 import uvicorn
 
+from graphwalks import Engine
 from graphwalks.app.application import create_app
 from graphwalks.app.scheduler import current_job
 from graphwalks.app.service import Service
@@ -12,10 +14,16 @@ from graphwalks.app.settings import Settings
 from tests.servers import Endpoint, RedisServer, wait_for
 
 
+@cache
+def warm_up():
+    Engine().warm_up()
+
+
 @contextmanager
 def serving(folder, **settings):
     """The real app under uvicorn on a thread, which starts far sooner than a process of its own."""
     service = Service(Settings(**{"data_dir": folder, "redis_url": None, "api_key": None, **settings}))
+    warm_up()
     service.warm = True
     server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, access_log=False, ws="none"))
     with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:

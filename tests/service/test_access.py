@@ -35,6 +35,7 @@ def test_the_list_of_hosts_holds_even_when_no_key_is_allowed(serve):
     client = serve(host="0.0.0.0", allow_no_key=True, allowed_hosts="localhost, Lab.example").client
     assert client.get("/meshes", headers={"Host": "lab.example:8000"}).status_code == 200
     refusal(client.get("/meshes", headers={"Host": "other.example"}), 403, "forbidden_host")
+    assert (client.get("/meshes").status_code, client.get("/readyz").status_code) == (403, 200)
 
 
 def test_a_key_guards_every_route_but_health_and_the_pages(serve):
