@@ -16,6 +16,8 @@ from benchmarks.http_harness import STORES, Connection, fresh_service
 from graphwalks import Surface
 from tests.service.calls import upload
 
+PAIRS = 1000
+
 
 def medians(count: int, *queries: Callable[[int], object]) -> list[float]:
     """Milliseconds. The queries take turns, so that a busy spell slows each of them."""
@@ -49,26 +51,26 @@ def measure(surface: Surface, store: str, count: int) -> None:
         field_here, field_there = medians(
             count // 10, lambda number: surface.distances(pairs[number][0]), field
         )
-    print(
-        f"| {store} | {ready:.1f} s | {path_here:.2f} ms | {path_there:.2f} ms "
-        f"| {path_there - path_here:.2f} ms | {field_here:.1f} ms | {field_there:.1f} ms | {field_there / field_here:.2f}x |"
-    )
+    path_cells = [
+        f"{milliseconds:.2f} ms" for milliseconds in (path_here, path_there, path_there - path_here)
+    ]
+    field_cells = f"{field_here:.1f} ms", f"{field_there:.1f} ms", f"{field_there / field_here:.2f}x"
+    print("|", " | ".join([store, f"{ready:.1f} s", *path_cells, *field_cells]), "|")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mesh", type=Path)
-    parser.add_argument("--pairs", type=int, default=1000)
-    arguments = parser.parse_args()
-    surface = Surface.load(arguments.mesh)
+    file = parser.parse_args().mesh
+    surface = Surface.load(file)
     surface.prepare()
-    print(f"{arguments.mesh.name}, {len(surface.vertices):,} vertices; medians\n")
+    print(f"{file.name}, {len(surface.vertices):,} vertices; medians\n")
     print(
         "| Store | Ready in | Path, library | Path, HTTP | Added | Field, library | Field, `.npy` | Ratio |"
     )
     print("|---" * 8 + "|")
     for store in STORES:
-        measure(surface, store, arguments.pairs)
+        measure(surface, store, PAIRS)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,8 @@ async def find_paths(request: Request) -> Response:
     def answer(surface: Surface, metric: Metric) -> Response:
         paths: Sequence[Path]
         if body.pairs is None:
+            assert body.source is not None
+            assert body.target is not None
             paths = [surface.path(body.source, body.target, via, **body.keywords())]
         else:
             paths = surface.paths(for_surface(body.pairs), **body.keywords())

@@ -50,7 +50,11 @@ def _parse_weld(value: object) -> object:
 Vertex = Annotated[int, Field(ge=0, lt=2**31)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 _Coordinates = tuple[Number, Number, Number]
-_JsonPoint = Annotated[_Coordinates, AfterValidator(lambda coordinates: Point(*coordinates))]
+_JsonPoint = Annotated[
+    Point,
+    GetPydanticSchema(lambda _, handler: handler(_Coordinates)),
+    AfterValidator(lambda coordinates: Point(*coordinates)),
+]
 
 Location = Annotated[
     Vertex | _JsonPoint,
