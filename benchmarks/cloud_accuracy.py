@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from graphwalks.arrays import Floats, Ints
 from graphwalks.formats import is_supported, read_file
-from graphwalks.geometry.cloud import neighbor_graph
+from graphwalks.geometry.cloud.graph import neighbor_graph
 from graphwalks.geometry.graph import label_components, straight_graph
 
 

@@ -33,13 +33,14 @@ SHORT_RUN = (
     "--epochs 3 --generated-shapes 12 --targets 32 --batch-size 128 --held-out-shapes 1 --held-out-pairs 8"
 )
 PUBLISHED = "--softness 0 --regret-weight 0 --geodesic-weight 1"
+PAPER = f"--features paper {PUBLISHED}"
 VARIANTS = {
-    "As published": f"--features paper {PUBLISHED}",
-    "As published, without the embedding": f"--features paper {PUBLISHED} --no-embedding",
-    "As published, without the path descriptor": f"--features paper {PUBLISHED} --no-descriptor",
+    "As published": PAPER,
+    "As published, without the embedding": f"{PAPER} --no-embedding",
+    "As published, without the path descriptor": f"{PAPER} --no-descriptor",
     "As published, without relative features": f"--features absolute {PUBLISHED}",
-    "As published, without the classification loss": f"--features paper {PUBLISHED} --classification-weight 0",
-    "As published, without the geodesic loss": f"--features paper {PUBLISHED} --geodesic-weight 0",
+    "As published, without the classification loss": f"{PAPER} --classification-weight 0",
+    "As published, without the geodesic loss": f"{PAPER} --geodesic-weight 0",
     "Ours, short run": "",
     "Ours, without anchors": "--features invariant",
     "Ours, without the regret loss": "--regret-weight 0",

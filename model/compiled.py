@@ -2,11 +2,11 @@
 
 import hashlib
 import os
-import sys
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,26 +23,31 @@ _ROUTINE: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-_source_hashes: dict[str, str] = {}
+
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""For an index, which then needs no check for a negative value."""
 
 
+@cache
+def _read_module(name: str) -> tuple[bytes, list[str]]:
+    """The source of a module of this package, if it is one, and the names that it may import from it."""
+    file = Path(__file__).parent / f"{name.partition('.')[2].replace('.', '/')}.py"
+    source = file.read_bytes() if file.is_file() else b""
+    imports = re.findall(r"from (graphwalks\S*) import (\w*)", source.decode())
+    return source, [name for origin, first in imports for name in (origin, f"{origin}.{first}")]
+
+
+@cache
 def source_hash(name: str) -> str:
     """A hash of a module and of all that it imports from this package.
 
     numba looks at a kernel's own file alone, and would keep stale code when a callee elsewhere changes.
     """
-    if name not in _source_hashes:
-        module = sys.modules[name]
-        digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
-        origins = {
-            value.__name__ if isinstance(value, ModuleType) else str(getattr(value, "__module__", ""))
-            for value in vars(module).values()
-        }
-        for origin in sorted(origins - {name}):
-            if origin.startswith("graphwalks."):
-                digest.update(source_hash(origin).encode())
-        _source_hashes[name] = digest.hexdigest()[:16]
-    return _source_hashes[name]
+    names = [name]
+    for found in names:
+        names += [each for each in dict.fromkeys(_read_module(found)[1]) if each not in names]
+    return hashlib.sha256(b"".join(_read_module(each)[0] for each in names)).hexdigest()[:16]
 
 
 def kernel(function: Function) -> Function:
@@ -65,12 +70,16 @@ def routine(function: Function) -> Function:
     return cast(Function, numba.njit(function, **_ROUTINE))
 
 
+def _allocating(function: Function) -> Function:
+    return cast(Function, numba.njit(function))
+
+
 def inlined(function: Function) -> Function:
     """Compile a small routine into its callers."""
     return cast(Function, numba.njit(function, forceinline=True, **_ROUTINE))
 
 
-@numba.njit
+@_allocating
 def grown(array: Array, size: int) -> Array:
     """`array`, or a longer copy of it if it has fewer than `size` entries."""
     if size <= len(array):

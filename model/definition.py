@@ -32,9 +32,7 @@ def as_array(values: Any, name: str, error: type[InvalidInputError] = InvalidGeo
 def vertex_numbers(array: Array, count: int, name: str, error: type[InvalidInputError]) -> Ints:
     """A checked copy of an array of vertex numbers."""
     if array.size and array.dtype.kind not in "iu":
-        raise error(
-            f"`{name}` must hold whole vertex numbers from 0 to {count - 1}, not {array.dtype} values."
-        )
+        raise error(f"`{name}` must hold whole vertex numbers from 0 to {count - 1}.")
     if array.size and (array.min() < 0 or array.max() >= count):
         wrong = array[(array < 0) | (array >= count)][0]
         raise error(f"`{name}` names vertex {wrong}, but the vertices are numbered 0 to {count - 1}.")

@@ -87,9 +87,15 @@ class Engine:
         return embed(self.weights, graph, positions)
 
     def walk(
-        self, space: Space, embedding: Singles, ports: Ports, pairs: Ints, beam_width: int, both_ways: bool,
+        self,
+        space: Space,
+        embedding: Singles,
+        ports: Ports,
+        pairs: Ints,
+        beam_width: int,
+        both_ways: bool,
         scratch: Scratch,
-    ) -> Routes:  # fmt: skip
+    ) -> Routes:
         if not self._compiled:
             from graphwalks.walk import reference
 

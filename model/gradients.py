@@ -14,10 +14,10 @@ from torch import Tensor
 
 from graphwalks.arrays import Array, Floats, Ints, Longs, offsets_of, spans
 from graphwalks.errors import InvalidGeometryError
+from graphwalks.geometry.faces.shortcuts import ports_of
 from graphwalks.geometry.ports import Ports
 from graphwalks.geometry.routes import Routes
 from graphwalks.geometry.shape import Shape
-from graphwalks.geometry.shortcuts import ports_of
 from graphwalks.options import Keywords
 from graphwalks.queries.routing import Polylines, solve
 from graphwalks.surface import Pairs, Surface

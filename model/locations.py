@@ -8,8 +8,8 @@ import numpy as np
 from graphwalks.arrays import Array, Floats, Ints, Longs
 from graphwalks.definition import as_array, vertex_numbers
 from graphwalks.errors import InvalidQueryError
+from graphwalks.geometry.faces.shortcuts import ports_of
 from graphwalks.geometry.ports import NO_PORTS, Ports
-from graphwalks.geometry.shortcuts import ports_of
 from graphwalks.results import Point
 from graphwalks.tables import MetricTables
 
@@ -100,7 +100,7 @@ def locate_both(tables: MetricTables, sources: Array, targets: Array) -> tuple[L
 
 def pair_up(sources: Located, rows: Longs, targets: Located, columns: Longs) -> Located:
     """The pairs `sources[rows[i]], targets[columns[i]]`, from two lists with their ports in common."""
-    ends, vertices, snaps = (
-        np.column_stack([sources[part][rows], targets[part][columns]]) for part in (0, 1, 2)
-    )
+    ends = np.column_stack([sources.ends[rows], targets.ends[columns]])
+    vertices = np.column_stack([sources.vertices[rows], targets.vertices[columns]])
+    snaps = np.column_stack([sources.snaps[rows], targets.snaps[columns]])
     return Located(ends, vertices, snaps, sources.ports if len(sources.ports.points) else targets.ports)

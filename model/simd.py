@@ -194,7 +194,7 @@ def totals(context: Any, builder: Any, signature: Any, vectors: Any) -> Any:
     parts = [_fold(builder, part, _REGISTER_LANES) for part in cgutils.unpack_tuple(builder, vectors)]
     count = parts[0].type.count
     while len(parts) > 1:
-        parts = [add_neighbors(*parts[at : at + 2], 2 * count) for at in range(0, len(parts), 2)]
+        parts = [add_neighbors(parts[at], parts[at + 1], 2 * count) for at in range(0, len(parts), 2)]
     result = parts[0]
     while result.type.count > signature.return_type.count:
         result = add_neighbors(result, result, result.type.count)

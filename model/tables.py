@@ -10,16 +10,15 @@ from graphwalks.arrays import Arrays, Floats, Indices, Ints, Singles, aligned, a
 from graphwalks.compiled import source_hash
 from graphwalks.definition import Definition
 from graphwalks.engine import Engine
-from graphwalks.geometry import cloud
 from graphwalks.geometry.anchors import ANCHORS, FAR, NO_ANCHORS, Anchors, pick_anchors, unit_for
-from graphwalks.geometry.fans import Fans, fans_of
+from graphwalks.geometry.faces.fans import Fans, fans_of
+from graphwalks.geometry.faces.locate import Locator
+from graphwalks.geometry.faces.shortcuts import shortcut_links
 from graphwalks.geometry.graph import Graph, build_graph, label_components, straight_graph, tails_of
 from graphwalks.geometry.lanes import LANES, ORDERS, relax_lanes
-from graphwalks.geometry.locate import Locator
 from graphwalks.geometry.ports import NO_PORTS
 from graphwalks.geometry.scratch import ScratchPool
 from graphwalks.geometry.shape import Shape, build_shape
-from graphwalks.geometry.shortcuts import shortcut_links
 from graphwalks.geometry.space import Space
 from graphwalks.geometry.sweep import outward_order
 from graphwalks.geometry.triangles import group_by, one_side_per_edge, side_ends
@@ -92,8 +91,10 @@ class Tables:
         return np.bincount(self.shape.node_of, self.definition.cost) / np.bincount(self.shape.node_of)
 
     def _cloud_graph(self) -> Arrays:
+        from graphwalks.geometry.cloud.graph import neighbor_graph  # meshes need not wait for SciPy
+
         definition, positions = self.definition, self.shape.positions
-        graph = cloud.neighbor_graph(positions, definition.neighbors, definition.max_link)
+        graph = neighbor_graph(positions, definition.neighbors, definition.max_link)
         if definition.avoid is not None:
             removed, tails, heads = self.shape.nodes_among(definition.avoid), tails_of(graph), graph.neighbors
             kept = ~(removed[tails] | removed[heads]) & (tails < heads)

@@ -6,7 +6,7 @@ from graphwalks.engine import Engine
 from graphwalks.results import Point
 from graphwalks.surface import Surface
 
-_SIDE = 7
+_SIDE = 12
 
 
 def run_every_query(engine: Engine) -> None:
@@ -15,6 +15,7 @@ def run_every_query(engine: Engine) -> None:
     corners = np.flatnonzero((x < _SIDE - 1) & (y < _SIDE - 1))[:, None]
     faces = np.vstack([corners + np.array(offsets) for offsets in ((0, 1, _SIDE), (1, _SIDE + 1, _SIDE))])
     mesh, cloud = Surface(vertices, faces, engine=engine), Surface(vertices, engine=engine)
+    Surface(np.vstack([vertices, vertices[0] + 1e-3]), engine=engine).prepare()  # a cloud that is thinned
     point, everything = Point(1.3, 1.4, 0.0), np.arange(len(vertices))
     for surface in (mesh, cloud, mesh.variant(avoid=[3], cost=x + 1), cloud.variant(avoid=[3])):
         for metric in surface.summary.metrics:

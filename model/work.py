@@ -41,6 +41,12 @@ def supervised(
         _supervisor.reset(token)
 
 
+def checkpoint() -> None:
+    """Let the supervisor abandon work that comes in stages and not in chunks."""
+    if check := _supervisor.get().check:
+        check()
+
+
 def item_limit() -> int:
     limit = _supervisor.get().max_items
     return 2**62 if limit is None else limit
@@ -71,15 +77,14 @@ class Workers:
 
     def map(self, work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> Iterator[Result]:
         """The results in order. `work` must not itself call `map` with several chunks."""
-        check, _, progress = _supervisor.get()
+        progress = _supervisor.get().progress
         alone = self.count == 1 or len(chunks) == 1
         # Few chunks wait at a time, so that another caller's chunks get their turn and memory stays bounded.
         ahead = 0 if alone else 2 * self.count
         pending: deque[Future[Result]] = deque(self._pool.submit(work, chunk) for chunk in chunks[:ahead])
         try:
             for index, chunk in enumerate(chunks):
-                if check:
-                    check()
+                checkpoint()
                 result = work(chunk) if alone else pending.popleft().result()
                 if not alone and index + ahead < len(chunks):
                     pending.append(self._pool.submit(work, chunks[index + ahead]))

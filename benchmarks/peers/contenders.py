@@ -1,4 +1,4 @@
-"""How each tool is asked. A contender imports what it needs, and returns the function that sets a shape up."""
+"""How each tool is asked. A contender imports what it needs, and returns a function to set a shape up."""
 
 import subprocess
 import sys

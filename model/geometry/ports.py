@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Floats, Indices, Ints
-from graphwalks.compiled import inlined
+from graphwalks.compiled import inlined, signed
 from graphwalks.geometry.vectors import Vector, at
 
 
@@ -30,16 +30,16 @@ NO_PORTS = Ports(
 
 @inlined
 def port_count(ports: Ports, end: int) -> int:
-    return 1 if end >= 0 else np.int64(ports.offsets[~end + 1]) - np.int64(ports.offsets[~end])
+    return 1 if end >= 0 else signed(ports.offsets[~end + 1]) - signed(ports.offsets[~end])
 
 
 @inlined
 def port(ports: Ports, end: int, index: int) -> tuple[int, float]:
     """One of the nodes through which an end is reached, and its distance from the end."""
     if end >= 0:
-        return np.int64(end), 0.0
+        return signed(end), 0.0
     link = ports.offsets[~end] + index
-    return np.int64(ports.neighbors[link]), ports.lengths[link]
+    return signed(ports.neighbors[link]), ports.lengths[link]
 
 
 @inlined

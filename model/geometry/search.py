@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Flags, Floats, Ints
-from graphwalks.compiled import grown, kernel, routine
+from graphwalks.compiled import grown, kernel, routine, signed, unsigned
 from graphwalks.geometry.anchors import Anchors, goal_of, lower_units, row_of
 from graphwalks.geometry.graph import Graph
 from graphwalks.geometry.heap import entry_for, node_in, priority_in, remove_top, rise
@@ -16,6 +16,7 @@ from graphwalks.geometry.space import Space, bound_between, connected
 
 _ROUNDING = 1e-12
 """A route must be this much shorter to count as another: the same links may add up in another order."""
+_FENCED, _FREE = np.True_, np.False_  # Python's own would each be compiled separately
 
 
 class Effort(NamedTuple):
@@ -28,7 +29,13 @@ class Effort(NamedTuple):
 
 @routine
 def _search(
-    graph: Graph, anchors: Anchors, ports: Ports, ends: Ints, cutoff: float, fenced: bool, scratch: Scratch
+    graph: Graph,
+    anchors: Anchors,
+    ports: Ports,
+    ends: Ints,
+    cutoff: float,
+    fenced: np.bool_,
+    scratch: Scratch,
 ) -> tuple[float, int]:
     """The length of the shortest route, if that is below `cutoff`, and its size in `scratch.route`.
 
@@ -57,15 +64,15 @@ def _search(
         if scratch.far_distances[node] < np.inf:
             total = here + scratch.far_distances[node]
             beyond = min(beyond, total)
-            if total < cutoff or (total == cutoff and np.int64(node) < last):
-                cutoff, last = total, np.int64(node)
+            if total < cutoff or (total == cutoff and signed(node) < last):
+                cutoff, last = total, signed(node)
         for link in range(graph.offsets[node], graph.offsets[node + 1]):
             neighbor = graph.neighbors[link]
             offer, known = here + graph.lengths[link], distances[neighbor]
             if offer > known or (fenced and not scratch.marks[neighbor]):
                 continue
             if offer == known:
-                if here < offer and np.int64(node) < origins[neighbor]:
+                if here < offer and signed(node) < origins[neighbor]:
                     origins[neighbor] = node
                 continue
             if known == np.inf:
@@ -73,10 +80,10 @@ def _search(
                     lower_units(row_of(anchors, neighbor), goal),
                     -1,
                 )
-                scratch.touched[np.uint64(touched)] = neighbor
+                scratch.touched[unsigned(touched)] = neighbor
                 touched += 1
             distances[neighbor], origins[neighbor] = offer, node
-            priority, slot = offer + scratch.estimates[neighbor] * anchors.unit, np.int64(slots[neighbor])
+            priority, slot = offer + scratch.estimates[neighbor] * anchors.unit, signed(slots[neighbor])
             if slot < 0:
                 if priority > cutoff * (1 + _ROUNDING):
                     beyond = min(beyond, priority)
@@ -104,7 +111,7 @@ def _mark_corridor(graph: Graph, route: Ints, rings: int, scratch: Scratch) -> i
         ring, start = scratch.ready[start:count], count
         for node in ring:
             for link in range(graph.offsets[node], graph.offsets[node + 1]):
-                scratch.ready[np.uint64(count)] = neighbor = graph.neighbors[link]
+                scratch.ready[unsigned(count)] = neighbor = graph.neighbors[link]
                 count += not scratch.marks[neighbor]
                 scratch.marks[neighbor] = 1
     return count
@@ -131,13 +138,13 @@ def finish_routes(
             bound = bound_between(space, ports, ends)
             if effort.rings and len(route) and length > bound * slack:
                 marked = _mark_corridor(graph, route, effort.rings, scratch)
-                shorter, size = _search(graph, anchors, ports, ends, length, np.bool_(True), scratch)
+                shorter, size = _search(graph, anchors, ports, ends, length, _FENCED, scratch)
                 for index in range(marked):
                     scratch.marks[scratch.ready[index]] = 0
                 if size:
                     length, route = shorter, scratch.route[:size]
             if length > bound * slack:
-                bound, size = _search(graph, anchors, ports, ends, length / slack, np.bool_(False), scratch)
+                bound, size = _search(graph, anchors, ports, ends, length / slack, _FREE, scratch)
                 if size:
                     length, route, searched[row] = bound, scratch.route[:size], True
             lengths[row] = length

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Flags, Floats, Ints, Longs
+from graphwalks.geometry.faces.straighten import straighten
 from graphwalks.geometry.ports import Ports
 from graphwalks.geometry.routes import Routes, no_routes, routes_at
 from graphwalks.geometry.search import Effort, finish_routes
-from graphwalks.geometry.straighten import straighten
 from graphwalks.locations import Located
 from graphwalks.options import Options
 from graphwalks.tables import MetricTables, Tables

@@ -10,7 +10,7 @@ from graphwalks.geometry.ports import NO_PORTS, Ports
 from graphwalks.geometry.scratch import Scratch, new_scratch
 from graphwalks.geometry.sweep import sweep
 from graphwalks.tables import MetricTables
-from graphwalks.work import slices
+from graphwalks.work import checkpoint, slices
 
 _BLOCK = 512
 """Nodes whose furthest member is remembered, so that a sample need not look at every node."""
@@ -50,11 +50,7 @@ def farthest_samples(tables: MetricTables, count: int) -> Ints:
     scratch.distances[:] = -1.0
     scratch.distances[used] = np.inf
     peaks = np.full(len(shared.components) // _BLOCK + 1, -1.0)
-    for chunk in slices(count, 256):  # each chunk needs the one before
-        list(
-            shared.engine.workers.map(
-                lambda part: _spread(graph, NO_PORTS, samples[: part.stop], part.start, peaks, scratch),
-                [chunk],
-            )
-        )
+    for chunk in slices(count, 256):
+        checkpoint()
+        _spread(graph, NO_PORTS, samples[: chunk.stop], chunk.start, peaks, scratch)
     return shared.shape.vertex_of[samples]

@@ -8,7 +8,7 @@ from graphwalks.errors import InvalidInputError
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 0
-    epochs: int = 24
+    epochs: int = 20
     generated_shapes: int = 48
     held_out_shapes: int = 6
     """Generated ones; every sixth given mesh is held out too."""
@@ -18,11 +18,11 @@ class Recipe:
     stretches: int = 48
     """Per target."""
     batch_size: int = 256
-    learning_rate: float = 0.004
-    softness: float = 0.3
+    learning_rate: float = 0.008
+    softness: float = 0.6
     classification_weight: float = 1.0
     geodesic_weight: float = 0.05
-    regret_weight: float = 2.0
+    regret_weight: float = 20.0
 
     def __post_init__(self) -> None:
         for name in (

@@ -121,7 +121,7 @@ def terrain(random: np.random.Generator) -> Mesh:
     points = points[random.random(len(points)) < np.exp(_waves(random, points, 4) - 1)]
     heights = _waves(random, points, random.uniform(3, 12)) * random.uniform(0, 0.08)
     mesh = Mesh(np.column_stack([points, heights]), Delaunay(points).simplices)
-    return _pierced(random, mesh, random.integers(0, 12))
+    return _pierced(random, mesh, int(random.integers(0, 12)))
 
 
 def ring(random: np.random.Generator) -> Mesh:
@@ -158,15 +158,15 @@ def remodelled(random: np.random.Generator, mesh: Mesh, most_vertices: int) -> M
 
 def sample_shape() -> Mesh:
     """A hand whose thumb touches its first finger, in centimetres: near in space is far on the skin."""
-    bones = [
+    bones: list[tuple[float, list[tuple[float, float, float]]]] = [
         (2.0, [(0, -5, 0), (0, 0, 0)]),
         (0.95, [(-1, 1, 0), (-4.2, 3.5, 2), (-5, 6.5, 4.2), (-4, 8.6, 5.6)]),
         (0.78, [(-2.6, 8, 0), (-3.2, 11.5, 1.6), (-3.6, 11.6, 4.4), (-3.9, 9.6, 5.7)]),
         (0.8, [(-0.6, 8.5, 0), (-0.7, 13, 0.3), (-0.8, 17, 1.6)]),
         (0.76, [(1.3, 8.2, 0), (2.1, 12.4, 0), (2.8, 16, 0.9)]),
         (0.68, [(3, 7.4, 0), (4.7, 10.5, -0.2), (6, 13.2, 0.3)]),
-        *((1.15, [(x / 2.2, 0.5, 0), (x, 7.4 - abs(x) / 4, 0)]) for x in (-2.5, -1.2, 0.1, 1.4, 2.7)),
     ]
+    bones += [(1.15, [(x / 2.2, 0.5, 0), (x, 7.4 - abs(x) / 4, 0)]) for x in (-2.5, -1.2, 0.1, 1.4, 2.7)]
     capsules = [
         _Capsule(np.array(start) / 10, np.array(end) / 10, radius / 10)
         for radius, joints in bones

@@ -8,11 +8,11 @@ from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.transform import Rotation
 
 from graphwalks.arrays import offsets_of
-from graphwalks.geometry.fans import fans_of
+from graphwalks.geometry.faces.fans import fans_of
+from graphwalks.geometry.faces.locate import Locator
+from graphwalks.geometry.faces.shortcuts import ports_of, shortcut_links
+from graphwalks.geometry.faces.straighten import straighten
 from graphwalks.geometry.graph import build_graph
-from graphwalks.geometry.locate import Locator
-from graphwalks.geometry.shortcuts import ports_of, shortcut_links
-from graphwalks.geometry.straighten import straighten
 from graphwalks.geometry.triangles import connect
 
 

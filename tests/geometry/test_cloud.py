@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.transform import Rotation
 
-from graphwalks.geometry.cloud import neighbor_graph
+from graphwalks.geometry.cloud.graph import neighbor_graph
 from graphwalks.geometry.graph import label_components, tails_of
 
 SOURCES = [0, 7, 100]

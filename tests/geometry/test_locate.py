@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from graphwalks.geometry.locate import Locator
+from graphwalks.geometry.faces.locate import Locator
 from graphwalks.geometry.triangles import connect
 from tests.geometry import meshes
 

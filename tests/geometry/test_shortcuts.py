@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from graphwalks.geometry.faces.locate import Locator
+from graphwalks.geometry.faces.shortcuts import ports_of
 from graphwalks.geometry.graph import tails_of
-from graphwalks.geometry.locate import Locator
-from graphwalks.geometry.shortcuts import ports_of
 from tests.geometry import meshes
 from tests.geometry.meshes import Mesh, straight_distances
 

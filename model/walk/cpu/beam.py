@@ -6,7 +6,7 @@ import numpy as np
 
 from graphwalks import simd
 from graphwalks.arrays import Floats, Indices, Ints, Singles
-from graphwalks.compiled import grown, inlined, kernel, routine
+from graphwalks.compiled import grown, inlined, kernel, routine, signed, unsigned
 from graphwalks.geometry.anchors import goal_of, lower_bound, row_of, upper_units
 from graphwalks.geometry.graph import Graph
 from graphwalks.geometry.ports import Ports, place, port, port_count
@@ -79,7 +79,7 @@ def _meet(graph: Graph, node: int, here: float, other: _Trail, meeting: _Meeting
     for link in range(graph.offsets[node], graph.offsets[node + 1]):
         total = here + graph.lengths[link] + other.distances[graph.neighbors[link]]
         if total < meeting.length:
-            meeting = _Meeting(total, np.int64(node), np.int64(graph.neighbors[link]))
+            meeting = _Meeting(total, signed(node), signed(graph.neighbors[link]))
     return meeting
 
 
@@ -191,9 +191,15 @@ def _choose(walker: Walker, count: int, trail: _Trail, touched: int, desk: _Desk
 
 @routine
 def _walk(
-    space: Space, walker: Walker, ports: Ports, source: int, target: int, trails: tuple[_Trail, _Trail],
-    meeting: _Meeting, desk: _Desk,
-) -> tuple[_Meeting, int]:  # fmt: skip
+    space: Space,
+    walker: Walker,
+    ports: Ports,
+    source: int,
+    target: int,
+    trails: tuple[_Trail, _Trail],
+    meeting: _Meeting,
+    desk: _Desk,
+) -> tuple[_Meeting, int]:
     """Walk from a source whose ports are on the first trail. Returns the meeting and that trail's size."""
     destination = place(space.positions, ports, target)
     x, y, z = heading = minus(destination, place(space.positions, ports, source))
@@ -205,7 +211,7 @@ def _walk(
         if length + trails[1].distances[node] < meeting.length:
             meeting = _Meeting(length + trails[1].distances[node], node, node)
         ahead = max(_guide(space, journey, node, True), _guide(space, journey, node, False))
-        count = _propose(desk, count, np.uint32(node), length, length + ahead, -1, -1)
+        count = _propose(desk, count, node, length, length + ahead, -1, -1)
     for _ in range(len(space.positions)):
         width, touched = _choose(walker, count, trails[0], touched, desk)
         count = 0
@@ -241,14 +247,14 @@ def _join(
 ) -> tuple[float, int]:
     """Write the route and measure it anew, since later steps may have shortened the trails behind it."""
     size = trace_back(forward.origins, meeting.near, route)
-    node = np.int64(backward.origins[meeting.far]) if meeting.far == meeting.near else meeting.far
+    node = signed(backward.origins[meeting.far]) if meeting.far == meeting.near else meeting.far
     while node >= 0:
-        route[size], node, size = node, np.int64(backward.origins[node]), size + 1
+        route[size], node, size = node, signed(backward.origins[node]), size + 1
     length = forward.distances[route[0]]
     for index in range(1, size):
-        link = np.uint64(graph.offsets[route[index - 1]])
+        link = unsigned(graph.offsets[route[index - 1]])
         while graph.neighbors[link] != route[index]:
-            link += np.uint64(1)
+            link += unsigned(1)
         length += graph.lengths[link]
     return length + backward.distances[route[size - 1]], size
 
@@ -264,7 +270,7 @@ def _new_walks(count: int, beam_width: int) -> _Walks:
 def walk_routes(space: Space, walker: Walker, ports: Ports, pairs: Ints, scratch: Scratch) -> Routes:
     most = walker.beam_width * LONG_SHORTLIST
     for end in pairs.ravel():
-        most = max(most, port_count(ports, end))
+        most = max(most, port_count(ports, signed(end)))
     desk = _Desk(
         _new_walks(walker.beam_width, walker.beam_width),
         _new_walks(most, walker.beam_width),

@@ -4,11 +4,18 @@ import numpy as np
 
 from graphwalks.arrays import Array, Floats
 from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.fans import Fans
-from graphwalks.geometry.strips import FULL, Course
+from graphwalks.geometry.faces.fans import Fans
+from graphwalks.geometry.faces.strips import FULL, Course
+from graphwalks.geometry.faces.views import (
+    View,
+    apex_of,
+    continue_view,
+    look_around,
+    open_views,
+    unfold_beyond,
+)
 from graphwalks.geometry.triangles import Triangles
 from graphwalks.geometry.vectors import Vector, at, inner, norm, outer, scaled
-from graphwalks.geometry.views import View, apex_of, continue_view, look_around, open_views, unfold_beyond
 
 _AIMED_VIEWS = 256
 """An aimed search that takes more gives way to the slower one that made the link."""

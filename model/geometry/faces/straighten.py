@@ -11,11 +11,10 @@ import numpy as np
 
 from graphwalks.arrays import Array, Floats, Ints, Longs
 from graphwalks.compiled import grown, kernel, routine
-from graphwalks.geometry.fans import Fans
-from graphwalks.geometry.funnel import POST, Funnel, pull_taut
-from graphwalks.geometry.graph import separation
-from graphwalks.geometry.retrace import retrace, sight_line
-from graphwalks.geometry.strips import (
+from graphwalks.geometry.faces.fans import Fans
+from graphwalks.geometry.faces.funnel import POST, Funnel, pull_taut
+from graphwalks.geometry.faces.retrace import retrace, sight_line
+from graphwalks.geometry.faces.strips import (
     FULL,
     STEP,
     Course,
@@ -24,10 +23,11 @@ from graphwalks.geometry.strips import (
     triangle_of,
     wide,
 )
+from graphwalks.geometry.faces.turns import SPOKE, go_round
+from graphwalks.geometry.faces.views import MAX_VIEWS, VIEW
+from graphwalks.geometry.graph import separation
 from graphwalks.geometry.triangles import Triangles, next_side
-from graphwalks.geometry.turns import SPOKE, go_round
 from graphwalks.geometry.vectors import at, dot, squared_gap
-from graphwalks.geometry.views import MAX_VIEWS, VIEW
 
 _NO_LINK = -2
 _FIRST_ROOM = 2048

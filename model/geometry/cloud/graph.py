@@ -11,12 +11,13 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
 
 from graphwalks.arrays import Flags, Floats, Ints, spans
-from graphwalks.geometry.cloud_links import choose_adjacent, choose_inherited, choose_seams, choose_shortcuts
-from graphwalks.geometry.cloud_nearest import NEAREST, find_nearest, reaches
-from graphwalks.geometry.cloud_planes import Planes, fit_planes, refit_planes
-from graphwalks.geometry.cloud_thinning import Thinned, thin
+from graphwalks.geometry.cloud.links import choose_adjacent, choose_inherited, choose_seams, choose_shortcuts
+from graphwalks.geometry.cloud.nearest import NEAREST, find_nearest, reaches
+from graphwalks.geometry.cloud.planes import Planes, fit_planes, refit_planes
+from graphwalks.geometry.cloud.thinning import Thinned, thin
 from graphwalks.geometry.graph import Graph, label_components, separations, straight_graph
 from graphwalks.geometry.weld import first_copies
+from graphwalks.work import checkpoint
 
 Links = tuple[Ints, Ints]
 """Tails and heads."""
@@ -46,12 +47,15 @@ def neighbor_graph(positions: Floats, neighbors: int | None, max_link: float | N
 
 def _link_distinct(positions: Floats, count: int) -> Links:
     nearest = find_nearest(positions, max(count, NEAREST))
+    checkpoint()
     thinned = thin(positions, nearest)
     even = positions[thinned.kept]
 
+    checkpoint()
     planes = fit_planes(even, thinned.nearest)
     links = _link_adjacent(even, thinned.nearest, planes)
     adjacency = straight_graph(even, *links)
+    checkpoint()
     planes = refit_planes(even, planes, adjacency)
     links = _joined(
         links, _chosen(thinned.nearest, choose_shortcuts(even, thinned.nearest, planes, adjacency, count))

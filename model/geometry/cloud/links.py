@@ -4,8 +4,8 @@ import numpy as np
 
 from graphwalks.arrays import Flags, Floats, Ints
 from graphwalks.compiled import inlined, kernel
-from graphwalks.geometry.cloud_nearest import NEAREST, TIE, first
-from graphwalks.geometry.cloud_planes import Planes, rise
+from graphwalks.geometry.cloud.nearest import NEAREST, TIE, first
+from graphwalks.geometry.cloud.planes import Planes, rise
 from graphwalks.geometry.graph import Graph, separation
 from graphwalks.geometry.vectors import at
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphwalks.arrays import Array
 from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.strips import (
+from graphwalks.geometry.faces.strips import (
     FULL,
     Course,
     append_step,

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphwalks.arrays import Array, Floats
 from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.fans import Fans
+from graphwalks.geometry.faces.fans import Fans
 from graphwalks.geometry.triangles import Triangles, next_side, previous_side
 from graphwalks.geometry.vectors import Vector, at, inner, lay_out, norm, outer, unfold
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from graphwalks.arrays import Floats, Ints
 from graphwalks.compiled import grown, kernel
-from graphwalks.geometry.fans import Fans
+from graphwalks.geometry.faces.fans import Fans
+from graphwalks.geometry.faces.views import MAX_VIEWS, VIEW, apex_of, look_around
 from graphwalks.geometry.graph import Graph, separation
 from graphwalks.geometry.triangles import Triangles, next_side
 from graphwalks.geometry.vectors import at, squared_gap
-from graphwalks.geometry.views import MAX_VIEWS, VIEW, apex_of, look_around
 
 _USUAL_LINKS = 44
 

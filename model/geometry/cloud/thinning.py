@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from graphwalks.arrays import Floats, Ints, Longs
 from graphwalks.compiled import inlined, kernel
-from graphwalks.geometry.cloud_nearest import NEAREST, find_nearest, first, reaches
+from graphwalks.geometry.cloud.nearest import NEAREST, find_nearest, first, reaches
 from graphwalks.geometry.graph import separation
 from graphwalks.geometry.vectors import at, minus
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphwalks.arrays import Floats, Ints
 from graphwalks.compiled import inlined, kernel
-from graphwalks.geometry.cloud_nearest import TIE, first
+from graphwalks.geometry.cloud.nearest import TIE, first
 from graphwalks.geometry.graph import Graph, separation
 from graphwalks.geometry.vectors import at, cross, dot, minus, moved, put
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphwalks.arrays import Array, Ints
 from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.strips import Course, coincide, touches, triangle_of
+from graphwalks.geometry.faces.strips import Course, coincide, touches, triangle_of
 from graphwalks.geometry.triangles import next_side
 from graphwalks.geometry.vectors import Vector, at, inner, lay_out, norm, outer, squared_gap, unfold
 
