@@ -15,8 +15,8 @@ from graphwalks.gpu.proposals import Proposal
 from graphwalks.gpu.sweeps import lower_bounds
 from graphwalks.network.weights import Weights
 from graphwalks.options import Options
-from graphwalks.walk.gpu.launch import resident_space, selector_on, walk
-from graphwalks.walk.gpu.selector import DeviceSelector
+from graphwalks.walk.gpu.launch import resident_space, walk
+from graphwalks.walk.gpu.selector import DeviceSelector, selector_on
 from graphwalks.walk.rules import GOOD_ENOUGH
 
 _LEAST_PROVABLE = 1e-4

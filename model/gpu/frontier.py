@@ -10,7 +10,7 @@ import triton
 import triton.language as tl
 
 from graphwalks.geometry import anchors
-from graphwalks.walk.gpu.layout import ANCHORS, Block, lower_units, rows_of
+from graphwalks.walk.gpu.layout import Block, anchor_rows, lower_units
 
 _LINKS = tl.constexpr(8)
 """Links of one node that are relaxed together."""
@@ -77,15 +77,15 @@ def _spread(
             degrees = tl.where(listed & ~later, tl.load(graph.offsets + nodes + 1) - first, 0)
             for port in range(0, tl.max(degrees), _LINKS):
                 links, exists = first[:, None] + port + ports, port + ports < degrees[:, None]
-                neighbors = tl.ravel(tl.load(graph.neighbors + links, exists, 0))
-                offers = tl.ravel(here[:, None] + tl.load(graph.lengths + links, exists, 0))
-                wins = offers < tl.load(front.distances + neighbors, tl.ravel(exists), 0, volatile=True)
+                neighbors = tl.load(graph.neighbors + links, exists, 0)
+                offers = here[:, None] + tl.load(graph.lengths + links, exists, 0)
+                wins = offers < tl.load(front.distances + neighbors, exists, 0, volatile=True)
                 if BOUNDED:
                     bounds = tl.minimum(offers, far) + lower_units(table, tl.where(wins, neighbors, 0), goal)
                     beyond = tl.minimum(beyond, tl.min(tl.where(wins & (bounds >= cutoff), bounds, far)))
                     wins &= bounds < cutoff
                 tl.atomic_min(front.distances + neighbors, offers, wins, sem="relaxed")
-                waiting = _enlist(front, node_count, turn + 1, waiting, neighbors, wins)
+                waiting = _enlist(front, node_count, turn + 1, waiting, tl.ravel(neighbors), tl.ravel(wins))
         turn, size = turn + 1, waiting
         limit = tl.minimum(tl.maximum(limit, nearest) + stride, far)
     tl.debug_barrier()
@@ -130,7 +130,7 @@ def bound_pairs(
         # The cutoff keeps the front narrow, so no node is made to wait.
         turn, beyond = _spread(
             graph, front, node_count, turn, tl.full((), 1, tl.int32), far, far, table,
-            rows_of(table, target, ANCHORS), tl.load(cutoffs + pair), NODES, True,
+            anchor_rows(table, target), tl.load(cutoffs + pair), NODES, True,
         )  # fmt: skip
         tl.store(cutoffs + pair, tl.minimum(beyond, tl.load(front.distances + target, volatile=True)))
         tl.debug_barrier()

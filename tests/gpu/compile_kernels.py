@@ -18,7 +18,8 @@ from triton.backends.compiler import GPUTarget
 from graphwalks import Engine, Surface
 from graphwalks.gpu import sweeps
 from graphwalks.gpu.memory import DeviceMemory
-from graphwalks.walk.gpu.launch import resident_space, selector_on, walk
+from graphwalks.walk.gpu.launch import resident_space, walk
+from graphwalks.walk.gpu.selector import selector_on
 
 
 def resources(kernel):

@@ -16,6 +16,7 @@ from graphwalks.walk.gpu.layout import (
     Block,
     DeviceSpace,
     Scales,
+    anchor_rows,
     rows_of,
 )
 from graphwalks.walk.gpu.selector import DeviceSelector, advance_descriptors, surprises
@@ -90,7 +91,7 @@ def _walk(
     line, span = sight(space, scales, source, target)
     scale = 1 / (span + TINY)
     heading = singles((line[0] * scale, line[1] * scale, line[2] * scale))
-    journey = Journey(target, rows_of(space.table, target, ANCHORS), heading)
+    journey = Journey(target, anchor_rows(space.table, target), heading)
 
     alive, entries = tl.arange(0, BEAMS) == 0, tl.zeros((BEAMS,), tl.int32)
     nodes, here, costs = entries + source, tl.zeros((BEAMS,), tl.float64), tl.zeros((BEAMS,), tl.float32)

@@ -10,7 +10,19 @@ import triton
 import triton.language as tl
 
 from graphwalks.network import architecture
-from graphwalks.walk.gpu.layout import ANCHORS, WIDTH, Block, DeviceSpace, Scales, dot, offset_to, rows_of
+from graphwalks.walk.gpu.layout import (
+    ANCHORS,
+    WIDTH,
+    Block,
+    DeviceSpace,
+    Scales,
+    anchor_rows,
+    dot,
+    largest,
+    offset_to,
+    smallest,
+    total,
+)
 
 _FLOOR, _CEILING = tl.constexpr(architecture.FEATURE_FLOOR), tl.constexpr(architecture.FEATURE_CEILING)
 _NEGLIGIBLE = tl.constexpr(architecture.NEGLIGIBLE_WEIGHT)
@@ -70,41 +82,46 @@ def describe(
     following: Block, lengths: Block,
 ) -> Block:  # fmt: skip
     """The features of the steps to `following` [beams, GROUP, WIDTH] and of the beams [beams, 1, WIDTH]."""
-    row, next_rows = rows_of(space.table, nodes, ANCHORS), rows_of(space.table, following, ANCHORS)
+    row, next_rows = anchor_rows(space.table, nodes), anchor_rows(space.table, following)
     whole_gaps = row - journey.goal
-    beyond, behind = tl.max(whole_gaps, 2), tl.max(-whole_gaps, 2)
-    lower, upper = tl.maximum(beyond, behind), tl.min(row + journey.goal, 2)
+    beyond, behind = largest(whole_gaps), largest(-whole_gaps)
+    lower, upper = tl.maximum(beyond, behind), smallest(row + journey.goal)
     gaps, changes = whole_gaps.to(tl.float32), (next_rows - row).to(tl.float32)
     per_link = 1 / mean_link
 
     shares = tl.maximum(
         gaps * (1.0 / tl.maximum(beyond, 1))[:, :, None], gaps * (-1.0 / tl.maximum(behind, 1))[:, :, None]
     )
-    means: Block = ()
-    inverse_totals: Block = ()
-    for side in tl.static_range(2):
-        sign = 1 - 2 * side
-        weights = tl.where(gaps * sign > 0, shares * shares, 0.0)
-        for _ in tl.static_range(4):
-            weights = _fourth_power(weights)
-            inverse_total = 1 / tl.maximum(tl.sum(weights, 2), 1.0)
-            mean = (tl.sum(weights * changes, 2) * (inverse_total * sign) + lengths) * per_link
-            means, inverse_totals = means + (mean,), inverse_totals + (inverse_total,)  # noqa: RUF005
+    is_beyond, weights = gaps > 0, shares * shares
+    outward, inward = tl.where(is_beyond, changes, 0.0), tl.where(is_beyond, 0.0, -changes)
+    # Each is a tuple with a block for every power.
+    outward_means: Block = ()
+    inward_means: Block = ()
+    outward_scales: Block = ()
+    inward_scales: Block = ()
+    for _ in tl.static_range(4):
+        weights = _fourth_power(weights)
+        outward_scale = 1 / tl.maximum(total(tl.where(is_beyond, weights, 0.0)), 1.0)
+        inward_scale = 1 / tl.maximum(total(tl.where(is_beyond, 0.0, weights)), 1.0)
+        outward_means += ((total(weights * outward) * outward_scale + lengths) * per_link,)
+        inward_means += ((total(weights * inward) * inward_scale + lengths) * per_link,)
+        outward_scales += (outward_scale,)
+        inward_scales += (inward_scale,)
 
     before, straight = sight(space, scales, nodes, journey.target)
     after, next_straight = sight(space, scales, following, journey.target)
     step = singles((before[0] - after[0], before[1] - after[1], before[2] - after[2]))
     chord, gain = tl.sqrt(dot(step, step)), (straight - next_straight).to(tl.float32)
     to_target, left = singles(after), next_straight.to(tl.float32)
-    gap_norm, change_norm = tl.sqrt(tl.sum(gaps * gaps, 2)), tl.sqrt(tl.sum(changes * changes, 2))
+    gap_norm, change_norm = tl.sqrt(total(gaps * gaps)), tl.sqrt(total(changes * changes))
     of_steps = (
         (chord - gain) / (chord + TINY) * lengths * per_link,
-        (lengths + (tl.max(tl.abs(next_rows - journey.goal), 2) - lower)) * per_link,
-        (lengths + (tl.min(next_rows + journey.goal, 2) - upper)) * per_link,
+        (lengths + (largest(tl.abs(next_rows - journey.goal)) - lower)) * per_link,
+        (lengths + (smallest(next_rows + journey.goal) - upper)) * per_link,
         lengths * per_link,
         1 - dot(to_target, step) / (left * chord + TINY),
         1 - dot(to_target, journey.heading) / (left + TINY),
-        1 + tl.sum(changes * gaps, 2) / (change_norm * gap_norm + 1),
+        1 + total(changes * gaps) / (change_norm * gap_norm + 1),
         mean_link / (mean_link + left),
     )
 
@@ -121,4 +138,4 @@ def describe(
         4.0 / tl.maximum(degrees, 1),
         spread * spread / ANCHORS,
     )
-    return _compressed(means + of_steps), _compressed(inverse_totals + of_beams)
+    return _compressed(outward_means + inward_means + of_steps), _compressed(outward_scales + inward_scales + of_beams)

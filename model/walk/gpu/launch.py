@@ -11,8 +11,6 @@ from torch import Tensor
 from graphwalks.arrays import Singles
 from graphwalks.geometry.space import Space
 from graphwalks.gpu.memory import DeviceMemory
-from graphwalks.network.weights import Weights
-from graphwalks.walk.cpu.selector import selector_of
 from graphwalks.walk.gpu.beam import Findings, walk_pairs
 from graphwalks.walk.gpu.layout import DeviceSpace
 from graphwalks.walk.gpu.selector import DeviceSelector
@@ -36,12 +34,6 @@ class Walked(NamedTuple):
     lengths: Tensor
     bounds: Tensor
     unfinished: Tensor
-
-
-def selector_on(memory: DeviceMemory, weights: Weights) -> DeviceSelector:
-    return DeviceSelector(
-        *(memory.upload(np.array(part, np.float32, ndmin=1)) for part in selector_of(weights))
-    )
 
 
 def resident_space(memory: DeviceMemory, space: Space, embedding: Singles) -> DeviceSpace:

@@ -17,6 +17,7 @@ GROUP = tl.constexpr(architecture.SHORTLIST)
 """Steps of one beam that are scored together."""
 LISTED = tl.constexpr(architecture.LONG_SHORTLIST)
 INFINITY = tl.constexpr(float("inf"))
+_SECTOR = tl.constexpr(8)
 
 
 class DeviceSpace(NamedTuple):
@@ -44,8 +45,34 @@ def rows_of(table: Block, nodes: Block, width: tl.constexpr) -> Block:
 
 
 @triton.jit
+def anchor_rows(table: Block, nodes: Block) -> Block:
+    """[sectors, *nodes.shape, _SECTOR] for a node or a two-dimensional block of them.
+
+    Triton spreads threads over the last axis first. Were a row all on it, 16 threads would share each node,
+    and repeat all that is computed from its sums. This way 2 do, and each load still fills a memory sector.
+    """
+    columns = tl.arange(0, ANCHORS // _SECTOR)[:, None, None, None] * _SECTOR + tl.arange(0, _SECTOR)
+    return tl.load(table + tl.expand_dims(nodes.to(tl.int64) * ANCHORS, -1) + columns)
+
+
+@triton.jit
+def total(rows: Block) -> Block:
+    return tl.sum(tl.sum(rows, 0), 2)
+
+
+@triton.jit
+def largest(rows: Block) -> Block:
+    return tl.max(tl.max(rows, 0), 2)
+
+
+@triton.jit
+def smallest(rows: Block) -> Block:
+    return tl.min(tl.min(rows, 0), 2)
+
+
+@triton.jit
 def lower_units(table: Block, nodes: Block, goal: Block) -> Block:
-    return tl.max(tl.abs(rows_of(table, nodes, ANCHORS) - goal), -1)
+    return largest(tl.abs(anchor_rows(table, nodes) - goal))
 
 
 @triton.jit
@@ -62,8 +89,3 @@ def offset_to(positions: Block, nodes: Block, target: Block) -> Block:
 @triton.jit
 def dot(first: Block, second: Block) -> Block:
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
-
-
-@triton.jit
-def norm(vector: Block) -> Block:
-    return tl.sqrt(dot(vector, vector))

@@ -1,39 +1,67 @@
-"""Restates the path descriptor and the point selector of `graphwalks.network.model`."""
+"""Restates the path descriptor and the point selector of `graphwalks.network.model`.
+
+Tensor cores multiply float16. Each factor is split in two such numbers, and three products of the parts have
+nearly the precision of float32, which near ties between steps need.
+"""
 
 from typing import NamedTuple
 
+import numpy as np
 import triton
 import triton.language as tl
 
+from graphwalks.gpu.memory import DeviceMemory
 from graphwalks.network import architecture
+from graphwalks.network.weights import Weights
 from graphwalks.walk.gpu.layout import GROUP, WIDTH, Block
 
 _HIDDEN_LAYERS = tl.constexpr(architecture.HIDDEN_LAYERS)
 
 
 class DeviceSelector(NamedTuple):
-    """The CPU's `Selector` on the device: each layer as rows of WIDTH, one per input and then the bias."""
-
-    step: Block
-    situation: Block
+    first: Block
+    """[4, 2, WIDTH, WIDTH], split: for a step's features and embedding, the situation and the descriptor."""
     hidden: Block
+    """[layers, 2, WIDTH, WIDTH], split."""
+    biases: Block
+    """A row for the first layer, and one for each hidden one."""
     output: Block
+    """Its weights and then its bias, like `gate`."""
     gate: Block
-    output_bias: Block
-    gate_bias: Block
+
+
+def selector_on(memory: DeviceMemory, weights: Weights) -> DeviceSelector:
+    tensors, hidden = weights.tensors, [f"hidden.{layer}" for layer in range(architecture.HIDDEN_LAYERS)]
+
+    def split(*names: str) -> Block:
+        matrices = np.vstack([tensors[f"selector.{name}.weight"].T for name in names])
+        matrices = matrices.reshape(-1, 1, architecture.WIDTH**2)
+        coarse = matrices.astype(np.float16)
+        return memory.upload(np.hstack([coarse, (matrices - coarse).astype(np.float16)]))
+
+    def joined(*names: str) -> Block:
+        return memory.upload(np.concatenate([tensors[name].ravel() for name in names]))
+
+    return DeviceSelector(
+        first=split("step", "situation"),
+        hidden=split(*hidden),
+        biases=joined(*(f"selector.{name}.bias" for name in ("situation", *hidden))),
+        output=joined("selector.output.weight", "selector.output.bias"),
+        gate=joined("descriptor.gate.weight", "descriptor.gate.bias"),
+    )
 
 
 @triton.jit
-def _row(layer: Block, row: tl.constexpr) -> Block:
-    return tl.load(layer + row * WIDTH + tl.arange(0, WIDTH))[None, :]
+def _row(rows: Block, row: tl.constexpr) -> Block:
+    return tl.load(rows + row * WIDTH + tl.arange(0, WIDTH))[None, :]
 
 
 @triton.jit
-def _accumulate(layer: Block, start: tl.constexpr, inputs: Block, sums: Block) -> Block:
-    columns = tl.arange(0, WIDTH)
-    matrix = tl.load(layer + (start + columns[:, None]) * WIDTH + columns[None, :])
-    # Three passes give tensor cores the precision of float32, which near ties between steps need.
-    return tl.dot(inputs, matrix, sums, input_precision="tf32x3")
+def _accumulate(matrices: Block, number: tl.constexpr, inputs: Block, sums: Block) -> Block:
+    cells = matrices + (2 * number * WIDTH + tl.arange(0, WIDTH)[:, None]) * WIDTH + tl.arange(0, WIDTH)[None, :]
+    matrix, coarse = tl.load(cells), inputs.to(tl.float16)
+    sums = tl.dot((inputs - coarse.to(tl.float32)).to(tl.float16), matrix, sums)
+    return tl.dot(coarse, matrix, tl.dot(coarse, tl.load(cells + WIDTH * WIDTH), sums))
 
 
 @triton.jit
@@ -46,7 +74,7 @@ def _per_step(block: Block) -> Block:
 def advance_descriptors(selector: DeviceSelector, descriptors: Block, embeddings: Block) -> Block:
     """Both [beams, WIDTH]."""
     gate = tl.sum(_row(selector.gate, 0) * descriptors + _row(selector.gate, 1) * embeddings, 1)
-    beta = 1 / (1 + tl.exp(tl.minimum(-gate - tl.load(selector.gate_bias), 80.0)))
+    beta = 1 / (1 + tl.exp(tl.minimum(-gate - tl.load(selector.gate + 2 * WIDTH), 80.0)))
     return descriptors + beta[:, None] * (embeddings - descriptors)
 
 
@@ -56,15 +84,14 @@ def surprises(
 ) -> Block:
     """`-log sigmoid(logit)` of each step, [beams, GROUP]."""
     steps = _per_step(features)
-    sums = tl.broadcast_to(_row(selector.situation, 2 * WIDTH), steps.shape)
-    sums = _accumulate(selector.situation, 0, _per_step(situation), sums)
-    sums = _accumulate(selector.situation, WIDTH, _per_step(descriptors[:, None, :]), sums)
-    sums = _accumulate(selector.step, WIDTH, _per_step(embeddings), sums)
-    active = tl.maximum(_accumulate(selector.step, 0, steps, sums), 0.0)
+    sums = _accumulate(selector.first, 0, steps, tl.broadcast_to(_row(selector.biases, 0), steps.shape))
+    sums = _accumulate(selector.first, 1, _per_step(embeddings), sums)
+    sums = _accumulate(selector.first, 2, _per_step(situation), sums)
+    sums = _accumulate(selector.first, 3, _per_step(descriptors[:, None, :]), sums)
     for layer in tl.static_range(_HIDDEN_LAYERS):
-        bias = tl.broadcast_to(_row(selector.hidden, layer * (WIDTH + 1) + WIDTH), steps.shape)
-        active = tl.maximum(_accumulate(selector.hidden, layer * (WIDTH + 1), active, bias), 0.0)
-    logits = tl.sum(active * _row(selector.output, 0), 1) + tl.load(selector.output_bias)
+        bias = tl.broadcast_to(_row(selector.biases, layer + 1), steps.shape)
+        sums = _accumulate(selector.hidden, layer, tl.maximum(sums, 0.0), bias)
+    logits = tl.sum(tl.maximum(sums, 0.0) * _row(selector.output, 0), 1) + tl.load(selector.output + WIDTH)
     logits = tl.reshape(logits, (features.shape[0], GROUP))
     odds = tl.exp(-tl.abs(logits))
     # Triton has no log1p, and 1 + odds would round small odds away.

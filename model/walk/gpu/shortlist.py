@@ -9,6 +9,7 @@ from graphwalks.walk.gpu.features import TINY, Journey, sight
 from graphwalks.walk.gpu.layout import GROUP, INFINITY, LISTED, Block, DeviceSpace, Scales, lower_units
 from graphwalks.walk.gpu.trail import Trail, look_up
 
+_LEVELS = tl.constexpr(LISTED.value.bit_length() - 1)
 _CLOSED = tl.constexpr(0x7F800000)
 """The bits of an infinite rank."""
 
@@ -23,17 +24,22 @@ class Meeting(NamedTuple):
 
 
 @triton.jit
+def _merge(keys: Block, levels: tl.constexpr, rising: Block) -> Block:
+    """Sort the bitonic runs of `2 ** levels` keys."""
+    places = tl.broadcast_to(tl.arange(0, LISTED)[None, :], keys.shape)
+    for level in tl.static_range(levels - 1, -1, -1):
+        partners = tl.gather(keys, places ^ (1 << level), 1)
+        keys = tl.where((keys < partners) == ((places >> level & 1) != rising), keys, partners)
+    return keys
+
+
+@triton.jit
 def _least(kept: Block, offered: Block) -> Block:
-    """The lower half, in rising order, of two blocks [beams, LISTED] of distinct keys."""
-    places = tl.arange(0, LISTED)[None, :, None]
-    kept_order = tl.arange(0, LISTED)[None, :] + tl.sum(
-        (offered[:, None, :] < kept[:, :, None]).to(tl.int32), 2
-    )
-    below = (kept[:, None, :] < offered[:, :, None]).to(tl.int32) + (
-        offered[:, None, :] < offered[:, :, None]
-    )
-    from_kept = tl.where(kept_order[:, None, :] == places, kept[:, None, :], 0)
-    return tl.sum(tl.where(tl.sum(below, 2)[:, None, :] == places, offered[:, None, :], 0) + from_kept, 2)
+    """The lower half, in rising order, of two blocks [beams, LISTED], the first of which is in that order."""
+    places = tl.arange(0, LISTED)[None, :]
+    for levels in tl.static_range(1, _LEVELS + 1):
+        offered = _merge(offered, levels, places >> levels & 1)
+    return _merge(tl.minimum(kept, offered), _LEVELS, 1)
 
 
 @triton.jit
@@ -51,8 +57,7 @@ def shortlist(
 
     places = tl.arange(0, LISTED)[None, :]
     totals = tl.zeros((nodes.shape[0], LISTED), tl.float64)
-    # A key is a rank above a link's number. These first ones are beyond any link's.
-    keys = tl.broadcast_to(((tl.zeros_like(places) + _CLOSED + 1).to(tl.int64) << 32) + places, totals.shape)
+    keys = tl.full(totals.shape, _CLOSED, tl.int64) << 32  # a key is a rank above a link's number
     for start in range(0, tl.max(degrees), LISTED):
         links, exists = first + start + places, start + places < degrees
         neighbors = tl.load(space.neighbors + links, exists, 0)
