@@ -29,7 +29,7 @@ class _Run(NamedTuple):
     heads: Tensor
 
     def over_rings(self, values: Tensor, reduction: str) -> Tensor:
-        """`values` [links, n] to [nodes, n], with 0 for no links. Unlike a scatter, it adds in a fixed order."""
+        """`values` [links, n] to [nodes, n], 0 for no links. Unlike a scatter, it adds in a fixed order."""
         reduced = torch.segment_reduce(values, reduction, lengths=self.degrees, unsafe=True)
         return torch.where(self.degrees[:, None] > 0, reduced, 0)
 

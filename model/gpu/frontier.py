@@ -10,7 +10,7 @@ import triton
 import triton.language as tl
 
 from graphwalks.geometry import anchors
-from graphwalks.walk.gpu.layout import Block, anchor_rows, lower_units
+from graphwalks.walk.gpu.layout import Block, lower_units
 
 _LINKS = tl.constexpr(8)
 """Links of one node that are relaxed together."""
@@ -53,11 +53,11 @@ def _enlist(front: Front, node_count: Block, turn: Block, size: Block, nodes: Bl
 @triton.jit
 def _spread(
     graph: Links, front: Front, node_count: Block, turn: Block, size: Block, stride: Block, far: Block,
-    table: Block, goal: Block, cutoff: Block, NODES: tl.constexpr, BOUNDED: tl.constexpr,
+    table: Block, target: Block, cutoff: Block, NODES: tl.constexpr, BOUNDED: tl.constexpr,
 ) -> Block:  # fmt: skip
     """Go on from the `size` nodes listed for round `turn`, and return the next unused round.
 
-    A `BOUNDED` sweep leaves out the steps whose bound on a route to `goal` reaches `cutoff`, and also returns
+    A `BOUNDED` sweep leaves out the steps whose bound on a route to `target` reaches `cutoff`, and also returns
     the least such bound.
     """
     places, ports = tl.arange(0, NODES), tl.arange(0, _LINKS)[None, :]
@@ -81,7 +81,9 @@ def _spread(
                 offers = here[:, None] + tl.load(graph.lengths + links, exists, 0)
                 wins = offers < tl.load(front.distances + neighbors, exists, 0, volatile=True)
                 if BOUNDED:
-                    bounds = tl.minimum(offers, far) + lower_units(table, tl.where(wins, neighbors, 0), goal)
+                    bounds = tl.minimum(offers, far) + lower_units(
+                        table, tl.where(wins, neighbors, 0), target
+                    )
                     beyond = tl.minimum(beyond, tl.min(tl.where(wins & (bounds >= cutoff), bounds, far)))
                     wins &= bounds < cutoff
                 tl.atomic_min(front.distances + neighbors, offers, wins, sem="relaxed")
@@ -97,8 +99,8 @@ def sweep_fields(
     graph: Links, fronts: Front, seeds: Block, numbers: Block, node_count: Block, seed_count: Block,
     NODES: tl.constexpr,
 ) -> None:  # fmt: skip
-    """A field per program, from its row of `seeds`. `numbers` holds the stride, and what stands for unreached,
-    with which the distances come filled."""
+    """A field per program, from its row of `seeds`. `numbers` holds the stride, and the value for unreached
+    nodes, with which the distances come filled."""
     front = _own_front(fronts, node_count)
     turn, size = tl.full((), 1, tl.int32), tl.zeros((), tl.int32)
     for start in range(0, seed_count, NODES):
@@ -130,7 +132,7 @@ def bound_pairs(
         # The cutoff keeps the front narrow, so no node is made to wait.
         turn, beyond = _spread(
             graph, front, node_count, turn, tl.full((), 1, tl.int32), far, far, table,
-            anchor_rows(table, target), tl.load(cutoffs + pair), NODES, True,
+            target, tl.load(cutoffs + pair), NODES, True,
         )  # fmt: skip
         tl.store(cutoffs + pair, tl.minimum(beyond, tl.load(front.distances + target, volatile=True)))
         tl.debug_barrier()

@@ -20,7 +20,7 @@ from graphwalks.results import Metric
 from graphwalks.surface import Surface
 
 _SAME_WALKS = 0.9
-"""Rounding may tip a near tie between two steps, so only this share of walks must be as short as the CPU's."""
+"""Rounding may tip a near tie between two steps, so only this share must be as short as the CPU's."""
 
 
 def _require(holds: object, what: str) -> None:
@@ -77,7 +77,7 @@ def _compare_metric(
 def compare_with_cpu(
     card: Card, node_count: int = 1500, pair_count: int = 128, beam_widths: Sequence[int] = (3, 8, 16, 32)
 ) -> None:
-    """Raise `DeviceUnavailableError` at the first difference. Each of these widths has a kernel of its own."""
+    """Raise `DeviceUnavailableError` at the first difference. Each of these widths has its own kernel."""
     surface = Surface(*hills(node_count), engine=Engine("cpu", 1, card.weights))
     tables, pairs = (
         surface.tables,

@@ -89,6 +89,7 @@ def lower_bounds(
     cutoffs = (_in_units(wanted, unit) + 1).clamp_(max=FAR)
     bound_pairs[(programs,)](
         links, _fronts(cutoffs.new_empty((programs, node_count))), space.table, pairs, cutoffs,
-        cutoffs.new_zeros(1), node_count, len(pairs), _PROOF_NODES, num_warps=_PROOF_WARPS, num_stages=1, enable_fp_fusion=False,
+        cutoffs.new_zeros(1), node_count, len(pairs), _PROOF_NODES,
+        num_warps=_PROOF_WARPS, num_stages=1, enable_fp_fusion=False,
     )  # fmt: skip
     return cutoffs.double() * unit

@@ -17,7 +17,8 @@ from graphwalks.surface import Surface
 
 _MARGIN = 0.8
 """The device must need at most this share of the time, so that noise does not decide."""
-_PAIRS, _FIELDS, _NODES = (1, 4, 16, 64, 256, 1024, 4096), (4, 16, 64, 256), (2**12, 2**14, 2**16)
+_PAIRS, _PROOFS = (1, 4, 16, 64, 256, 1024, 4096), (64, 256, 1024, 4096)
+_FIELDS, _NODES = (4, 16, 64, 256), (2**12, 2**14, 2**16)
 
 
 def crossover(sizes: Sequence[int], share_of_time: Callable[[int], float]) -> float:
@@ -32,6 +33,7 @@ def measure(card: Card, threads: int) -> Thresholds:
     gpu.use(card, Thresholds())
     shape_of = cache(lambda node_count: Surface(*hills(node_count), engine=engine))
     surface, everything = shape_of(TRIAL_NODES), np.arange(TRIAL_NODES)
+    surface.prepare("edges")
     pairs = np.random.default_rng(0).integers(TRIAL_NODES, size=(_PAIRS[-1], 2))
 
     def threshold(name: str, sizes: Sequence[int], query: Callable[[int], object], **given: float) -> float:
@@ -49,7 +51,7 @@ def measure(card: Card, threads: int) -> Thresholds:
         card.memory.forget()  # a new shape has to be copied to the device
         return engine.embed(tables.edge_graph, tables.shape.positions)
 
-    proven_pairs = threshold("proven_pairs", _PAIRS[3:], lengths("auto"), auto_pairs=0)
+    proven_pairs = threshold("proven_pairs", _PROOFS, lengths("auto"), auto_pairs=0)
     found = Thresholds(
         walked_pairs=threshold("walked_pairs", _PAIRS, lengths("walk")),
         auto_pairs=threshold("auto_pairs", _PAIRS, lengths("auto"), proven_pairs=proven_pairs),

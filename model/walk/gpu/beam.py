@@ -16,7 +16,7 @@ from graphwalks.walk.gpu.layout import (
     Block,
     DeviceSpace,
     Scales,
-    anchor_rows,
+    norm,
     rows_of,
 )
 from graphwalks.walk.gpu.selector import DeviceSelector, advance_descriptors, surprises
@@ -44,7 +44,7 @@ class Findings(NamedTuple):
 @triton.jit
 def _step_costs(
     space: DeviceSpace, selector: DeviceSelector, scales: Scales, journey: Journey, nodes: Block,
-    descriptors: Block, degrees: Block, mean_links: Block, links: Block,
+    descriptors: Block, degrees: Block, mean_links: Block, links: Block, desk: Block,
 ) -> Block:  # fmt: skip
     """[beams, LISTED]. Most steps list only one group."""
     places = tl.broadcast_to(tl.arange(0, LISTED)[None, :], links.shape)
@@ -52,9 +52,11 @@ def _step_costs(
     costs = tl.zeros(links.shape, tl.float32)
     for start in range(0, tl.max(tl.where(links >= 0, places + 1, 0)), GROUP):
         group = tl.gather(links, start + members, 1)
-        following = tl.load(space.neighbors + group, group >= 0, 0)
+        following = tl.where(group >= 0, tl.load(space.neighbors + group, group >= 0, 0), nodes)
         lengths = (tl.load(space.lengths + group, group >= 0, 0.0) * scales.per_unit).to(tl.float32)
-        features, situation = describe(space, scales, journey, nodes, degrees, mean_links, following, lengths)
+        features, situation = describe(
+            space, scales, journey, nodes, degrees, mean_links, following, lengths, desk
+        )
         scored = surprises(
             selector, features, rows_of(space.embedding, following, WIDTH), situation, descriptors
         )
@@ -85,13 +87,13 @@ def _choose(nodes: Block, lengths: Block, costs: Block, listed: Block, beam_widt
 def _walk(
     space: DeviceSpace, selector: DeviceSelector, scales: Scales, source: Block, target: Block, own: Trail,
     other: Trail, other_size: Block, meeting: Meeting, node_count: Block, room: Block, beam_width: Block,
-    BEAMS: tl.constexpr,
+    desk: Block, BEAMS: tl.constexpr,
 ) -> Block:  # fmt: skip
     """Returns the meeting and the size of the walker's own trail, which is above `room` if it ran out."""
-    line, span = sight(space, scales, source, target)
-    scale = 1 / (span + TINY)
+    line = sight(space, scales, source, target)
+    scale = 1 / (norm(line) + TINY)
     heading = singles((line[0] * scale, line[1] * scale, line[2] * scale))
-    journey = Journey(target, anchor_rows(space.table, target), heading)
+    journey = Journey(target, heading)
 
     alive, entries = tl.arange(0, BEAMS) == 0, tl.zeros((BEAMS,), tl.int32)
     nodes, here, costs = entries + source, tl.zeros((BEAMS,), tl.float64), tl.zeros((BEAMS,), tl.float32)
@@ -103,7 +105,7 @@ def _walk(
             own, size, other, other_size, meeting,
         )  # fmt: skip
         step_costs = _step_costs(
-            space, selector, scales, journey, nodes[:, None], descriptors, degrees, mean_links, links
+            space, selector, scales, journey, nodes[:, None], descriptors, degrees, mean_links, links, desk
         )
         steps = tl.load(space.lengths + links, links >= 0, 0.0)
         following = tl.ravel(tl.load(space.neighbors + links, links >= 0, 0))
@@ -149,14 +151,14 @@ def _report(
 
 @triton.jit(do_not_specialize=["pair_count", "node_count", "room", "node_room", "beam_width"])
 def walk_pairs(
-    space: DeviceSpace, selector: DeviceSelector, numbers: Block, pairs: Block, trails: Trail,
+    space: DeviceSpace, selector: DeviceSelector, numbers: Block, pairs: Block, trails: Trail, desks: Block,
     findings: Findings, pair_count: Block, node_count: Block, room: Block, node_room: Block,
     beam_width: Block, BEAMS: tl.constexpr,
 ) -> None:  # fmt: skip
     """`numbers` holds the unit, the stretch, and the factor over its bound beyond which a walk is tried again
     from the other end. They come in memory since Triton would round arguments to float32."""
     scales = Scales(tl.load(numbers), 1 / tl.load(numbers), tl.load(numbers + 1))
-    first_trail = 2 * tl.program_id(0)
+    first_trail, desk = 2 * tl.program_id(0), desks + tl.program_id(0) * (BEAMS * GROUP * 2 * WIDTH)
     forward = trail_at(trails, first_trail, node_count, room)
     backward = trail_at(trails, first_trail + 1, node_count, room)
     pair = tl.atomic_add(findings.counters, 1, sem="relaxed")
@@ -166,7 +168,7 @@ def walk_pairs(
             begin(forward, source)
             begin(backward, target)
             row, goal = rows_of(space.table, source, ANCHORS), rows_of(space.table, target, ANCHORS)
-            straight = sight(space, scales, source, target)[1]
+            straight = norm(sight(space, scales, source, target))
             bound = tl.maximum(straight, tl.max(tl.abs(row - goal))) * scales.unit
             longest = (tl.min(row + goal).to(tl.float64) + node_count) * scales.unit * _DETOUR
             none, arrived = tl.full((), -1, tl.int32), source == target
@@ -179,7 +181,7 @@ def walk_pairs(
                         space, selector, scales, source, target,
                         trail_at(trails, first_trail + side, node_count, room),
                         trail_at(trails, first_trail + 1 - side, node_count, room),
-                        size, meeting, node_count, room, beam_width, BEAMS,
+                        size, meeting, node_count, room, beam_width, desk, BEAMS,
                     )  # fmt: skip
                 meeting = Meeting(meeting.length, meeting.far, meeting.near, meeting.link)
                 source, target, enough = target, source, bound * tl.load(numbers + 2)

@@ -11,14 +11,14 @@ from torch import Tensor
 from graphwalks.arrays import Singles
 from graphwalks.geometry.space import Space
 from graphwalks.gpu.memory import DeviceMemory
+from graphwalks.network.architecture import SHORTLIST, WIDTH
 from graphwalks.walk.gpu.beam import Findings, walk_pairs
-from graphwalks.walk.gpu.layout import DeviceSpace
+from graphwalks.walk.gpu.layout import BEAMS_PER_WARP, DeviceSpace
 from graphwalks.walk.gpu.selector import DeviceSelector
 from graphwalks.walk.gpu.trail import Trail
 
-BEAMS_PER_WARP = 4
-"""Their groups of steps fill the 16 rows of one tensor core instruction."""
-_WARPS_PER_PROCESSOR = 12
+_WARPS_PER_PROCESSOR = 8
+"""As many as its registers hold."""
 _STEPS = 2048
 """A trail has room for this many steps of every beam, as far as int16 can number them."""
 _ENTRY_TYPES = (torch.int32, torch.int32, torch.float64, torch.float64)
@@ -52,14 +52,15 @@ def walk(
 ) -> Walked:  # fmt: skip
     """Walk between `pairs` [n, 2] of nodes, and back if that is over `good_enough` times the bound."""
     count, node_count, device = len(pairs), len(space.positions), memory.device
-    beams = max(triton.next_power_of_2(beam_width), BEAMS_PER_WARP)
-    warps, room = beams // BEAMS_PER_WARP, min(node_count, _STEPS * beams, 2**15 - 1)
+    beams = max(triton.next_power_of_2(beam_width), BEAMS_PER_WARP.value)
+    warps, room = beams // BEAMS_PER_WARP.value, min(node_count, _STEPS * beams, 2**15 - 1)
+    desk_size = beams * SHORTLIST * 2 * WIDTH
     numbers = memory.upload(np.array([space.anchors.unit, space.stretch, good_enough]))
 
     def launch(node_room: int) -> Findings:
         programs = memory.programs(
             min(count, memory.processors * _WARPS_PER_PROCESSOR // warps or 1),
-            each=2 * (2 * node_count + room * sum(kind.itemsize for kind in _ENTRY_TYPES)),
+            each=2 * (2 * node_count + room * sum(kind.itemsize for kind in _ENTRY_TYPES)) + 4 * desk_size,
             besides=_BYTES_PER_ROUTE_NODE * node_room + 64 * count,
         )
         trails = Trail(
@@ -74,8 +75,9 @@ def walk(
             nodes=torch.empty(node_room, dtype=torch.int32, device=device),
             counters=torch.zeros(2, dtype=torch.int64, device=device),
         )
+        desks = torch.empty((programs, desk_size), dtype=torch.float32, device=device)
         walk_pairs[(programs,)](
-            resident, selector, numbers, pairs, trails, findings, count, node_count, room, node_room,
+            resident, selector, numbers, pairs, trails, desks, findings, count, node_count, room, node_room,
             beam_width, beams, num_warps=warps, num_stages=1, enable_fp_fusion=True,
         )  # fmt: skip
         return findings

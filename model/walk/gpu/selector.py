@@ -1,7 +1,6 @@
 """Restates the path descriptor and the point selector of `graphwalks.network.model`.
 
-Tensor cores multiply float16. Each factor is split in two such numbers, and three products of the parts have
-nearly the precision of float32, which near ties between steps need.
+Near ties between steps need more precision than float16 has, so each product is three products of `halves`.
 """
 
 from typing import NamedTuple
@@ -13,7 +12,7 @@ import triton.language as tl
 from graphwalks.gpu.memory import DeviceMemory
 from graphwalks.network import architecture
 from graphwalks.network.weights import Weights
-from graphwalks.walk.gpu.layout import GROUP, WIDTH, Block
+from graphwalks.walk.gpu.layout import GROUP, WIDTH, Block, halves
 
 _HIDDEN_LAYERS = tl.constexpr(architecture.HIDDEN_LAYERS)
 
@@ -58,9 +57,12 @@ def _row(rows: Block, row: tl.constexpr) -> Block:
 
 @triton.jit
 def _accumulate(matrices: Block, number: tl.constexpr, inputs: Block, sums: Block) -> Block:
-    cells = matrices + (2 * number * WIDTH + tl.arange(0, WIDTH)[:, None]) * WIDTH + tl.arange(0, WIDTH)[None, :]
-    matrix, coarse = tl.load(cells), inputs.to(tl.float16)
-    sums = tl.dot((inputs - coarse.to(tl.float32)).to(tl.float16), matrix, sums)
+    cells = (
+        matrices + (2 * number * WIDTH + tl.arange(0, WIDTH)[:, None]) * WIDTH + tl.arange(0, WIDTH)[None, :]
+    )
+    coarse, fine = halves(inputs)
+    matrix = tl.load(cells)
+    sums = tl.dot(fine, matrix, sums)
     return tl.dot(coarse, matrix, tl.dot(coarse, tl.load(cells + WIDTH * WIDTH), sums))
 
 
@@ -83,16 +85,15 @@ def surprises(
     selector: DeviceSelector, features: Block, embeddings: Block, situation: Block, descriptors: Block
 ) -> Block:
     """`-log sigmoid(logit)` of each step, [beams, GROUP]."""
-    steps = _per_step(features)
-    sums = _accumulate(selector.first, 0, steps, tl.broadcast_to(_row(selector.biases, 0), steps.shape))
+    sums = _accumulate(selector.first, 0, features, tl.broadcast_to(_row(selector.biases, 0), features.shape))
     sums = _accumulate(selector.first, 1, _per_step(embeddings), sums)
-    sums = _accumulate(selector.first, 2, _per_step(situation), sums)
+    sums = _accumulate(selector.first, 2, situation, sums)
     sums = _accumulate(selector.first, 3, _per_step(descriptors[:, None, :]), sums)
     for layer in tl.static_range(_HIDDEN_LAYERS):
-        bias = tl.broadcast_to(_row(selector.biases, layer + 1), steps.shape)
+        bias = tl.broadcast_to(_row(selector.biases, layer + 1), features.shape)
         sums = _accumulate(selector.hidden, layer, tl.maximum(sums, 0.0), bias)
     logits = tl.sum(tl.maximum(sums, 0.0) * _row(selector.output, 0), 1) + tl.load(selector.output + WIDTH)
-    logits = tl.reshape(logits, (features.shape[0], GROUP))
+    logits = tl.reshape(logits, (descriptors.shape[0], GROUP))
     odds = tl.exp(-tl.abs(logits))
     # Triton has no log1p, and 1 + odds would round small odds away.
     return tl.maximum(-logits, 0.0) + tl.where(odds < 1e-3, odds * (1 - odds / 2), tl.log(1 + odds))

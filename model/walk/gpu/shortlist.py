@@ -6,7 +6,18 @@ import triton
 import triton.language as tl
 
 from graphwalks.walk.gpu.features import TINY, Journey, sight
-from graphwalks.walk.gpu.layout import GROUP, INFINITY, LISTED, Block, DeviceSpace, Scales, lower_units
+from graphwalks.walk.gpu.layout import (
+    GROUP,
+    INFINITY,
+    LISTED,
+    Block,
+    DeviceSpace,
+    Scales,
+    beam_rows,
+    lower_units,
+    norm,
+    spread,
+)
 from graphwalks.walk.gpu.trail import Trail, look_up
 
 _LEVELS = tl.constexpr(LISTED.value.bit_length() - 1)
@@ -51,8 +62,9 @@ def shortlist(
     degrees and mean links in units; and the meeting. The beams' blocks are [beams, 1]."""
     first = tl.load(space.offsets + nodes)
     degrees = tl.where(alive, tl.load(space.offsets + nodes + 1) - first, 0)
-    straight = sight(space, scales, nodes, journey.target)[1]
-    lower = lower_units(space.table, nodes, journey.goal)
+    straight = norm(sight(space, scales, nodes, journey.target))
+    gaps = beam_rows(space.table, nodes) - beam_rows(space.table, spread(journey.target, nodes))
+    lower = tl.max(tl.max(tl.abs(gaps), 0), 1)[:, None]
     by_sight, remaining = straight > lower, tl.maximum(straight, lower)
 
     places = tl.arange(0, LISTED)[None, :]
@@ -65,8 +77,8 @@ def shortlist(
         totals += lengths
         far, beyond = look_up(other, other_size, neighbors, exists)
         known = look_up(own, own_size, neighbors, exists)[1]
-        seen = sight(space, scales, neighbors, journey.target)[1]
-        ahead = tl.where(by_sight, seen, lower_units(space.table, neighbors, journey.goal))
+        seen = norm(sight(space, scales, neighbors, journey.target))
+        ahead = tl.where(by_sight, seen, lower_units(space.table, neighbors, journey.target))
 
         ways = here + lengths + beyond
         shortest = tl.min(ways)
