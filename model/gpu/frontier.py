@@ -57,7 +57,7 @@ def _spread(
 ) -> Block:  # fmt: skip
     """Go on from the `size` nodes listed for round `turn`, and return the next unused round.
 
-    A `BOUNDED` sweep leaves out the steps whose bound on a route to `target` reaches `cutoff`, and also returns
+    A `BOUNDED` sweep skips the steps whose bound on a route to `target` reaches `cutoff`, and also returns
     the least such bound.
     """
     places, ports = tl.arange(0, NODES), tl.arange(0, _LINKS)[None, :]

@@ -12,8 +12,9 @@ from graphwalks.gpu.memory import DeviceMemory
 from graphwalks.walk.gpu.layout import DeviceSpace
 from graphwalks.work import slices
 
-_FIELD_NODES, _FIELD_WARPS = 128, 16
-"""A field's front is hundreds of nodes long, and few fields run at once."""
+_FIELD_NODES, _FIELD_WARPS = 256, 8
+"""A field's front is hundreds of nodes long. With fewer nodes than threads, several warps would read each
+distance, and could disagree on it while it changes."""
 _PROOF_NODES, _PROOF_WARPS = 4, 1
 """A proof's front is narrow, and thousands run at once."""
 _PROOFS_PER_PROCESSOR = 16

@@ -13,6 +13,9 @@ import pytest
 import torch
 
 from graphwalks import DeviceUnavailableError, Engine, InvalidInputError, Point, Surface
+from graphwalks.geometry.ports import NO_PORTS
+from graphwalks.geometry.routes import Routes
+from graphwalks.geometry.search import Effort
 from graphwalks.gpu import accelerator, proposals, self_check, sweeps, thresholds
 from graphwalks.gpu.accelerator import Accelerator, Thresholds, has_driver
 from graphwalks.gpu.memory import DeviceMemory
@@ -62,10 +65,6 @@ def test_auto_keeps_its_guarantee(surface, launches, metric):
 
 
 def test_a_bound_that_proves_too_little_is_followed_by_a_search(surface):
-    from graphwalks.geometry.ports import NO_PORTS
-    from graphwalks.geometry.routes import Routes
-    from graphwalks.geometry.search import Effort
-
     space = surface.tables.edges.space
     first, second = space.graph.neighbors[:2].tolist()
     pairs, length = np.array([[0, second]] * 2, np.int32), space.graph.lengths[1]

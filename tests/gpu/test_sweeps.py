@@ -12,7 +12,8 @@ pytestmark = pytest.mark.triton
 
 
 def scipy_fields(graph, sources):
-    return dijkstra(csr_array((graph.lengths, graph.neighbors, graph.offsets)), indices=sources)
+    shape = (len(graph.offsets) - 1,) * 2
+    return dijkstra(csr_array((graph.lengths, graph.neighbors, graph.offsets), shape), indices=sources)
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,8 @@ def test_features_and_scores_are_the_references(card, scale, with_costs):
         upload(np.zeros(shape, np.float32)) for shape in ((2, 16, beams, 4), (beams, 4), (beams, 16))
     )
     _probe[(1,)](
-        launch.resident_space(card.memory, space, tables.embedding), selector_on(card.memory, network.to_weights()),
+        launch.resident_space(card.memory, space, tables.embedding),
+        selector_on(card.memory, network.to_weights()),
         upload(np.array([steps.unit, steps.stretch, *heading / np.linalg.norm(heading)])),
         *(upload(part.int().numpy()) for part in (nodes, following, steps.degree)),
         *(upload((part / steps.unit).float().numpy()) for part in (steps.mean_link, steps.lengths)),

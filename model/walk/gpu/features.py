@@ -87,7 +87,7 @@ def _own_part(products: Block) -> Block:
 
 @triton.jit
 def _weighted_means(changes: Block, weights: Block) -> Block:
-    """The means of `changes` as in `anchor_rows`, and one over the weights' totals: both [beams, GROUP, 8]."""
+    """The means of `changes` as in `anchor_rows`, and 1 over the weights' totals: both [beams, GROUP, 8]."""
     warps: tl.constexpr = weights.shape[0] // BEAMS_PER_WARP
     coarse, fine = halves(
         tl.reshape(tl.permute(changes, 1, 2, 0, 3), (warps, BEAMS_PER_WARP * GROUP, ANCHORS))
