@@ -10,12 +10,13 @@ from graphwalks.app.settings import Limits
 from graphwalks.errors import LimitExceededError
 from graphwalks.results import DEFAULT_BEAM_WIDTH
 
-# Measured roughly on scans. They only have to be right within a small factor.
+# Rough figures, which only have to be right within a small factor.
 _WORK_PER_STEP = 20
 _WORK_TO_PREPARE_VERTEX = 200
 _WORK_PER_BODY_BYTE = 0.2
 _WORK_PER_UPLOAD_BYTE = 5
 _BYTES_PER_PREPARED_VERTEX = 1500
+_PEAK_BYTES_PER_VERTEX = 2500
 
 
 def check(limits: Limits, name: str, amount: float, what: str) -> None:
@@ -31,7 +32,7 @@ def check(limits: Limits, name: str, amount: float, what: str) -> None:
 def check_shape(limits: Limits, vertex_count: int, face_count: int) -> None:
     check(limits, "max_vertices", vertex_count, "vertices")
     check(limits, "max_faces", face_count, "faces")
-    needed = prepared_bytes(max(vertex_count, face_count // 2))
+    needed = max(vertex_count, face_count // 2) * _PEAK_BYTES_PER_VERTEX
     check(limits, "max_memory_bytes", needed, "bytes of memory to prepare this shape")
 
 

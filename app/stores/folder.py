@@ -111,6 +111,9 @@ class FolderStore:
         return os.path.isdir(f"{self._meshes}/{mesh_id}")
 
     def entry(self, mesh_id: str) -> Entry | None:
+        # Asked before and after, so that an upload or a deletion in between does not look like damage.
+        if not self.contains(mesh_id):
+            return None
         record, progress = b"".join(_read(self._meshes / mesh_id / "record")), None
         if not record and not self.contains(mesh_id):
             return None
