@@ -24,7 +24,6 @@ labels = cortex.nearest_sources(parcels).nearest_source
 assert (labels[wall] == -1).all()
 
 searchlights = cortex.neighborhoods(np.flatnonzero(~wall), radius=8).to_sparse()
-print(
-    f"{searchlights.shape[0]} searchlights of {searchlights.nnz / searchlights.shape[0]:.0f} vertices on average"
-)
+sizes = np.diff(searchlights.indptr)
+print(f"{len(sizes)} searchlights of {sizes.mean():.0f} vertices on average")
 assert not wall[searchlights.indices].any()

@@ -72,7 +72,7 @@ def test_distances_between_points_have_no_detour_over_a_vertex(rng):
     np.testing.assert_allclose(distances, straight[25:, :25].min(axis=1))
     assert labels.tolist() == list(range(25))
     expected = np.linalg.norm(sheet.vertices[:, :2] - flat[0], axis=1)
-    np.testing.assert_allclose(sheet.distances(points[0]), expected, rtol=0.02)
+    assert 0 <= np.mean(sheet.distances(points[0]) / expected - 1) < 0.004
 
 
 def test_neighborhoods_by_radius_and_by_count(ball):

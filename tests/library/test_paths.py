@@ -97,6 +97,15 @@ def test_points_on_a_flat_sheet_are_joined_by_straight_lines(rng, method):
         assert path.snap_distance == pytest.approx(0.25)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_points_on_a_cube_that_see_a_corner_by_several_ways(rng, method):
+    box = Surface(*cube())
+    for x, y in rng.random((30, 2)):
+        shortest = min(np.hypot(2 - x, 1 - y), np.hypot(1 - x, 2 - y))
+        assert box.path(Point(x, y, 0), 7, method=method).length == pytest.approx(shortest, rel=1e-6)
+        assert box.distances(Point(x, y, 0))[7] <= shortest * 1.01
+
+
 def test_a_cube_and_a_fan():
     assert Surface(*cube()).path(0, 7).length == pytest.approx(5**0.5)
     fan = Surface(*disc_fan(2000))

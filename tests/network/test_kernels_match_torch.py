@@ -33,9 +33,17 @@ def test_embeddings(engine, make):
     assert np.abs(tables.embedding - expected).mean() < 1e-5
 
 
-@pytest.mark.parametrize(("kind", "beam_width", "both_ways"), [
-    ("edges", 1, False), ("edges", 3, True), ("edges", 32, False), ("surface", 3, True), ("cloud", 2, True), ("cost", 3, False),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("kind", "beam_width", "both_ways"),
+    [
+        ("edges", 1, False),
+        ("edges", 3, True),
+        ("edges", 32, False),
+        ("surface", 3, True),
+        ("cloud", 2, True),
+        ("cost", 3, False),
+    ],
+)
 def test_walks(engine, kind, beam_width, both_ways):
     rng = np.random.default_rng(1)
     vertices, faces = bumpy_ball(rng, 900)

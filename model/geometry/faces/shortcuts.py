@@ -53,7 +53,15 @@ def ports_of(positions: Floats, triangles: Triangles, triangle: Ints, position: 
             lengths[used] = np.sqrt(squared_gap(origin, at(positions, nodes[used])))
             used += 1
         for index in range(count):
-            nodes[used], lengths[used] = apex_of(triangles, views[index]), views[index].length
-            used += lengths[used] < np.inf
+            if views[index].length < np.inf:
+                nodes[used], lengths[used], place = (
+                    apex_of(triangles, views[index]),
+                    np.inf,
+                    np.int64(offsets[row]),
+                )
+                while nodes[place] != nodes[used]:  # a node may be in sight by several ways
+                    place += 1
+                lengths[place] = min(lengths[place], views[index].length)
+                used += place == used
         offsets[row + 1] = used
     return Graph(offsets, nodes[:used], lengths[:used])
