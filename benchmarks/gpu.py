@@ -1,4 +1,4 @@
-"""Time bulk queries on the GPU and on the CPU, with results on the host: `python benchmarks/gpu.py FOLDER`."""
+"""Time bulk queries on the GPU and the CPU, with results on the host: `python benchmarks/gpu.py FOLDER`."""
 
 import argparse
 import logging

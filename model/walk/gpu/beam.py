@@ -60,7 +60,8 @@ def _step_costs(
         scored = surprises(
             selector, features, rows_of(space.embedding, following, WIDTH), situation, descriptors
         )
-        costs = tl.where(places >= start, tl.gather(scored, places % GROUP, 1), costs)
+        repeated = tl.broadcast_to(scored[:, None, :], (links.shape[0], LISTED // GROUP, GROUP))
+        costs = tl.where(places >= start, tl.reshape(repeated, links.shape), costs)
     return costs * mean_links
 
 
