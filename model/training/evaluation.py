@@ -63,11 +63,14 @@ def connected_pairs(surface: Surface, count: int, random: np.random.Generator) -
     return vertex_of[members[np.column_stack([sources, targets])]].astype(np.int64)
 
 
+def link_matrix(surface: Surface) -> csr_array:
+    """The edge graph over the shape's nodes, for SciPy."""
+    offsets, neighbors, lengths = surface.tables.edge_graph
+    return csr_array((lengths, neighbors.astype(np.int32), offsets.astype(np.int32)), (len(offsets) - 1,) * 2)
+
+
 def shortest_paths(surface: Surface, pairs: Longs) -> Truth:
-    graph, size = surface.tables.edge_graph, len(surface.tables.components)
-    matrix = csr_array(
-        (graph.lengths, graph.neighbors.astype(np.int32), graph.offsets.astype(np.int32)), (size, size)
-    )
+    matrix = link_matrix(surface)
     truth = Truth(np.empty(len(pairs)), np.zeros(len(pairs), np.int64))
     for row, (source, node) in enumerate(surface.tables.shape.node_of[pairs]):
         distances, predecessors = dijkstra(matrix, indices=source, return_predecessors=True)
