@@ -1,7 +1,6 @@
 """The prepared shapes that this process keeps in memory."""
 
 import ctypes
-import gc
 import threading
 from collections import OrderedDict
 from contextlib import suppress
@@ -17,8 +16,6 @@ _GARBAGE_BYTES = 16 << 20
 
 
 def _give_memory_back() -> None:
-    # A shape's tables refer to each other, and the collector goes by the number of objects, not their size.
-    gc.collect()
     # glibc keeps what each thread has freed. Other C libraries have no such call.
     with suppress(AttributeError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)

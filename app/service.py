@@ -31,7 +31,7 @@ class Service:
         self.settings = settings
         self.metrics = Metrics()
         self.store = open_store(settings)
-        self.engine = Engine(device=settings.device, threads=settings.threads, weights=settings.weights)
+        self.engine = Engine(settings.device, settings.threads, settings.weights, settings.device_memory)
         self.catalog = Catalog(self.store, self.engine, settings.max_hot_bytes, self.metrics)
         threads = self.engine.threads + 2 if self.engine.device == "cpu" else _SMALL_THREADS_ON_GPU
         self.scheduler = Scheduler(settings, threads, self.metrics)

@@ -80,7 +80,7 @@ def _in_torch(network: Network, beam_width: int, scorer: Scorer | None = None) -
         embedding = np.zeros((len(tables.components), WIDTH), np.float32)
         if scorer is None:
             embedding = embed(network, tables.edge_graph, tables.shape.positions)
-        search = BeamSearch(network, tables.edges.space, embedding, beam_width, scorer)
+        search = BeamSearch(network, test.surface.tables_of("edges").space, embedding, beam_width, scorer)
         routes = search.routes(NO_PORTS, tables.shape.node_of[test.pairs], both_ways=True)
         return routes.lengths, np.diff(routes.offsets) - 1
 

@@ -98,6 +98,16 @@ def store(context: Any, builder: Any, signature: Any, array: Any, row: Any, vect
     return context.get_dummy_value()
 
 
+@_instruction(lambda array, index: types.none)
+def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
+    """Start to load the cache line of an entry of a contiguous array. Any index is safe."""
+    data = context.make_array(signature.args[0])(context, builder, array).data
+    entry = builder.gep(data, [context.cast(builder, index, signature.args[1], types.intp)])
+    address = builder.bitcast(entry, cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(3), _INDEX(1))
+    return context.get_dummy_value()
+
+
 @_instruction(lambda scalars: VectorType(types.float32, len(scalars)))
 def pack(context: Any, builder: Any, signature: Any, scalars: Any) -> Any:
     """A tuple of numbers as a float32 vector."""

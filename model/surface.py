@@ -31,7 +31,7 @@ from graphwalks.results import (
     Path,
     Summary,
 )
-from graphwalks.tables import Cache, MetricTables, Tables
+from graphwalks.tables import Cache, MetricTables, Tables, count_bytes
 
 Locations = Sequence[Location] | Array
 Pairs = Sequence[Sequence[Location]] | Array
@@ -63,7 +63,9 @@ class Surface:
         definition = Definition.checked(vertices, faces, weld, neighbors, max_link).varied(avoid, cost)
         self.tables = Tables(definition, engine or default_engine(), cache)
         has_surface = len(definition.faces) and definition.cost is None
-        self._metrics: tuple[Metric, ...] = ("surface", "edges") if has_surface else ("edges",)
+        metrics: tuple[Metric, ...] = ("surface", "edges") if has_surface else ("edges",)
+        self._metrics = metrics
+        self._metric_tables = {metric: MetricTables(self.tables, metric) for metric in metrics}
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> "Surface":
@@ -109,7 +111,7 @@ class Surface:
     @property
     def nbytes(self) -> int:
         """The memory held now; it grows as tables are built."""
-        return self.tables.nbytes
+        return count_bytes(tuple(self._metric_tables.values()), set())
 
     @property
     def cache(self) -> Cache | None:
@@ -151,7 +153,7 @@ class Surface:
                 if metric == "surface"
                 else f"`metric` must be surface or edges, not {metric!r}."
             )
-        return self.tables.edges if (metric or self._metrics[0]) == "edges" else self.tables.surface
+        return self._metric_tables[metric or self._metrics[0]]
 
     def prepare(self, metric: Metric | None = None) -> None:
         """Build now every table that queries under a metric need."""

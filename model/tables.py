@@ -47,15 +47,15 @@ class lazy(Generic[Table]):
         return built[self._name]
 
 
-def _count_bytes(value: object, seen: set[int]) -> int:
+def count_bytes(value: object, seen: set[int]) -> int:
     if id(value) in seen:
         return 0
     seen.add(id(value))
     if isinstance(value, np.ndarray | ScratchPool):
         return value.nbytes
     if isinstance(value, Tables | MetricTables | Definition | Shape | Locator):
-        return sum(_count_bytes(part, seen) for part in list(vars(value).values()))
-    return sum(_count_bytes(part, seen) for part in value) if isinstance(value, tuple) else 0
+        return sum(count_bytes(part, seen) for part in list(vars(value).values()))
+    return sum(count_bytes(part, seen) for part in value) if isinstance(value, tuple) else 0
 
 
 class Tables:
@@ -68,10 +68,6 @@ class Tables:
         """The name holds a hash of the code that builds tables, so no release reads another's."""
         arrays = self.cache(f"{name}-{source_hash(__name__)}", build) if self.cache else build()
         return {key: aligned(array) for key, array in arrays.items()}
-
-    @property
-    def nbytes(self) -> int:
-        return _count_bytes(self, set())
 
     @lazy
     def shape(self) -> Shape:
@@ -154,14 +150,6 @@ class Tables:
             return {"embedding": self.engine.embed(self.edge_graph, self.shape.positions)}
 
         return self.cached(f"embedding-{self.engine.weights_hash}", build)["embedding"]
-
-    @lazy
-    def edges(self) -> "MetricTables":
-        return MetricTables(self, "edges")
-
-    @lazy
-    def surface(self) -> "MetricTables":
-        return MetricTables(self, "surface")
 
 
 class MetricTables:

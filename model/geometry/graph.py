@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphwalks import simd
 from graphwalks.arrays import Floats, Indices, Ints
 from graphwalks.compiled import inlined, kernel
 
@@ -14,6 +15,21 @@ class Graph(NamedTuple):
     offsets: Indices
     neighbors: Indices
     lengths: Floats
+
+
+@inlined
+def prefetch_links(graph: Graph, node: int, count: int) -> None:
+    """Start to load a node's first `count` links. The same count each time keeps the loop predictable."""
+    first = graph.offsets[node]
+    for link in range(0, count, 16):
+        simd.prefetch(graph.neighbors, first + link)
+        simd.prefetch(graph.lengths, first + link)
+        simd.prefetch(graph.lengths, first + link + 8)
+
+
+@inlined
+def usual_degree(graph: Graph) -> int:
+    return len(graph.neighbors) // (len(graph.offsets) - 1) + 4
 
 
 def tails_of(graph: Graph) -> Ints:

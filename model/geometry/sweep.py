@@ -7,12 +7,13 @@ and a node that improves later waits again, so the result is exact whatever the 
 import numpy as np
 
 from graphwalks.arrays import Floats, Indices, Ints, Longs
-from graphwalks.compiled import grown, inlined, kernel, routine
-from graphwalks.geometry.graph import Graph
+from graphwalks.compiled import grown, inlined, kernel, routine, unsigned
+from graphwalks.geometry.graph import Graph, prefetch_links, usual_degree
 from graphwalks.geometry.ports import Ports, port, port_count
 from graphwalks.geometry.scratch import Scratch, forget
 
 _WAITING, _LOGGED = 1, 2
+_MANY_LINKS = 16
 
 
 @inlined
@@ -39,8 +40,25 @@ def _relax(graph: Graph, node: int, radius: float, scratch: Scratch, waiting: in
         wins = np.uint8((offer < known) & (offer <= radius))
         distances[neighbor] = offer if wins else known
         marks[neighbor] = mark | wins
-        scratch.waiting[np.uint64(waiting)] = neighbor
+        scratch.waiting[unsigned(waiting)] = neighbor
         waiting += wins & ~mark
+    return waiting
+
+
+@inlined
+def _relax_many(graph: Graph, node: int, radius: float, scratch: Scratch, waiting: int) -> int:
+    """The same for a node with many links, few of which win: list those first."""
+    distances, marks, here, winners = scratch.distances, scratch.marks, scratch.distances[node], scratch.heap
+    count = 0
+    for link in range(graph.offsets[node], graph.offsets[node + 1]):
+        winners[unsigned(count)] = link
+        count += here + graph.lengths[link] < distances[graph.neighbors[link]]
+    for index in range(count):
+        neighbor, offer = graph.neighbors[unsigned(winners[index])], here + graph.lengths[unsigned(winners[index])]
+        if offer <= radius:
+            distances[neighbor], scratch.waiting[unsigned(waiting)] = offer, neighbor
+            waiting += ~marks[neighbor] & _WAITING
+            marks[neighbor] |= _WAITING
     return waiting
 
 
@@ -74,7 +92,7 @@ def sweep(
     """
     distances, marks = scratch.distances, scratch.marks
     waiting = _seed(ports, sources, radius, scratch)
-    touched, answered, stride = 0, 0, 0.0
+    touched, answered, stride, degree = 0, 0, 0.0, usual_degree(graph)
     while waiting:
         nearest = np.inf
         for index in range(waiting):
@@ -89,7 +107,7 @@ def sweep(
         ready, later, limit = 0, 0, nearest + stride
         for index in range(waiting):
             node = scratch.waiting[index]
-            scratch.ready[np.uint64(ready)] = scratch.waiting[np.uint64(later)] = node
+            scratch.ready[unsigned(ready)] = scratch.waiting[unsigned(later)] = node
             is_ready = distances[node] <= limit
             ready += is_ready
             later += not is_ready
@@ -101,10 +119,14 @@ def sweep(
         waiting = later
         for index in range(ready):
             node = scratch.ready[index]
-            scratch.touched[np.uint64(touched)] = node
+            scratch.touched[unsigned(touched)] = node
             touched += marks[node] < _LOGGED
             marks[node] = _LOGGED
-            waiting = _relax(graph, node, radius, scratch, waiting)
+            if degree > _MANY_LINKS:
+                prefetch_links(graph, scratch.ready[min(index + 2, ready - 1)], degree)
+                waiting = _relax_many(graph, node, radius, scratch, waiting)
+            else:
+                waiting = _relax(graph, node, radius, scratch, waiting)
 
     for index in range(waiting):
         scratch.touched[touched] = scratch.waiting[index]

@@ -13,7 +13,7 @@ from graphwalks.geometry.graph import Graph
 from graphwalks.gpu.memory import DeviceMemory
 from graphwalks.network.architecture import EMBEDDING_LAYERS, TINY, VERTEX_FEATURES, WIDTH
 from graphwalks.network.weights import Weights
-from graphwalks.walk.cpu.embedding import _LEAST_VARIANCE
+from graphwalks.walk.cpu.embedding import LEAST_VARIANCE
 
 _BYTES_PER_NODE, _BYTES_PER_ITEM = 128, 512
 """At most: for every node of the shape, and for every node or link of a run."""
@@ -49,7 +49,7 @@ def _convolved(run: _Run, projected: Tensor) -> Tensor:
     mean, least, most = (run.over_rings(messages, reduction) for reduction in ("mean", "min", "max"))
     variance = run.over_rings(messages * messages, "mean") - mean * mean
     return softsign(
-        torch.cat([mean, least, most, torch.where(variance > _LEAST_VARIANCE, variance, 0).sqrt()], 1)
+        torch.cat([mean, least, most, torch.where(variance > LEAST_VARIANCE, variance, 0).sqrt()], 1)
     )
 
 

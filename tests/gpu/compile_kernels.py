@@ -52,8 +52,9 @@ def compiled_kernels(beam_widths):
         lambda *arguments, **options: kernels.append(function.warmup(*arguments, grid=grid, **options))
     )
     engine, memory = Engine("cpu"), DeviceMemory(torch.device("cpu"), None)
-    tables = Surface(np.eye(3), [[0, 1, 2]], engine=engine).tables
-    space, nodes = tables.edges.space, np.arange(3, dtype=np.int32)
+    surface = Surface(np.eye(3), [[0, 1, 2]], engine=engine)
+    tables = surface.tables
+    space, nodes = surface.tables_of("edges").space, np.arange(3, dtype=np.int32)
     resident, pairs = resident_space(memory, space, tables.embedding), memory.upload(nodes[None, :2])
     for width in beam_widths:
         walk(memory, space, resident, selector_on(memory, engine.weights), pairs, width, 1.0)

@@ -65,7 +65,7 @@ def test_auto_keeps_its_guarantee(surface, launches, metric):
 
 
 def test_a_bound_that_proves_too_little_is_followed_by_a_search(surface):
-    space = surface.tables.edges.space
+    space = surface.tables_of("edges").space
     first, second = space.graph.neighbors[:2].tolist()
     pairs, length = np.array([[0, second]] * 2, np.int32), space.graph.lengths[1]
     detour = 2 * space.graph.lengths[0] + length
@@ -132,8 +132,9 @@ def test_a_matrix_equals_the_cpus(engine, card):
 
 def test_a_new_shapes_tables_come_from_the_device(engine, card):
     shape = np.array([[0, 0, 0], [1, 0, 0], [0, 2, 0.5]]), [[0, 1, 2]]
-    tables, expected = Surface(*shape, engine=engine).tables, on_cpu(*shape).tables
-    np.testing.assert_array_equal(tables.edges.space.anchors.table, expected.edges.space.anchors.table)
+    edges, on_host = Surface(*shape, engine=engine).tables_of("edges"), on_cpu(*shape).tables_of("edges")
+    tables, expected = edges.shared, on_host.shared
+    np.testing.assert_array_equal(edges.space.anchors.table, on_host.space.anchors.table)
     after_anchors = card.memory.held
     np.testing.assert_allclose(tables.embedding, expected.embedding, atol=1e-2)
     assert 0 < after_anchors < card.memory.held

@@ -35,7 +35,7 @@ def test_fields_equal_scipys_to_the_last_bit(card, shape, metric):
 
 
 def test_anchor_columns_equal_the_cpus_on_every_component(card):
-    space = on_cpu(*islands()).tables.edges.space
+    space = on_cpu(*islands()).tables_of("edges").space
     table = space.anchors.table[:, :4]
     picks = np.array([np.flatnonzero(column == 0) for column in table.T], np.int32).T
     assert picks.shape == (2, 4)
@@ -46,8 +46,8 @@ def test_anchor_columns_equal_the_cpus_on_every_component(card):
 
 @pytest.mark.parametrize("share", [0.999, 1.02])
 def test_bounds_prove_what_is_true_and_nothing_else(card, share):
-    tables, pairs = on_cpu(*hills(600)).tables, random_pairs(600, 400)
-    space, memory = tables.edges.space, card.memory
+    edges, pairs = on_cpu(*hills(600)).tables_of("edges"), random_pairs(600, 400)
+    tables, space, memory = edges.shared, edges.space, card.memory
     exact = scipy_fields(space.graph, pairs[:, 0])[np.arange(len(pairs)), pairs[:, 1]]
     rows = space.anchors.table[pairs]
     loose = np.flatnonzero(np.abs(rows[:, 0] - rows[:, 1]).max(axis=1) * space.anchors.unit < 0.98 * exact)

@@ -93,9 +93,10 @@ def _probe(
 def test_features_and_scores_are_the_references(card, scale, with_costs):
     (vertices, faces), beams, upload = hills(400), 16, card.memory.upload
     cost = np.random.default_rng(0).uniform(2, 3, 400) if with_costs else None
-    tables = on_cpu((vertices + 100) * scale, faces, cost=cost).tables
+    edges = on_cpu((vertices + 100) * scale, faces, cost=cost).tables_of("edges")
+    tables = edges.shared
     torch.manual_seed(0)
-    network, space, embedding = Network(Architecture()), tables.edges.space, torch.tensor(tables.embedding)
+    network, space, embedding = Network(Architecture()), edges.space, torch.tensor(tables.embedding)
     terrain = Terrain(space, Architecture(), torch.device("cpu"))
     nodes = torch.arange(beams) * 23 + 5
     journeys = terrain.journeys(nodes * 0 + 399, nodes * 0)
@@ -129,7 +130,7 @@ def test_the_tip_of_a_fan_shortlists_among_all_its_links(card):
     surface = on_cpu(*fan(60))
     pairs = surface.tables.shape.node_of[np.array([[3, 35], [0, 60]])]
     routes = walked(card, surface, "edges", pairs, 1).routes
-    assert are_routes(surface.tables.edges.space, pairs, routes)
+    assert are_routes(surface.tables_of("edges").space, pairs, routes)
     np.testing.assert_allclose(routes.lengths, walked_on_cpu(surface, "edges", pairs, 1).lengths, rtol=1e-12)
 
 
@@ -146,7 +147,7 @@ def test_routes_longer_than_expected_are_kept(card, monkeypatch):
     surface, pairs = on_cpu(*hills(20)), np.array([[0, 19], [7, 7]], np.int32)
     routes = walked(card, surface, "edges", pairs, 3).routes
     assert len(routes.nodes) > 2
-    assert are_routes(surface.tables.edges.space, pairs, routes)
+    assert are_routes(surface.tables_of("edges").space, pairs, routes)
 
 
 @pytest.mark.parametrize("workspace", [2**24, 128 * 41 + 512 * 40])

@@ -1,5 +1,7 @@
 """What a `Surface` makes of its arrays: welding, variants, clouds, caching and refusals."""
 
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -119,6 +121,15 @@ def test_later_changes_to_the_callers_arrays_do_not_reach_the_shape():
     surface = Surface(vertices, faces)
     vertices *= 2
     assert surface.path(0, 1).length == 1
+
+
+def test_a_dropped_surface_frees_its_tables_at_once():
+    surface = Surface(*grid(9, 7))
+    surface.prepare()
+    assert surface.nbytes > surface.tables_of(None).space.anchors.table.nbytes
+    tables = weakref.ref(surface.tables)
+    del surface
+    assert tables() is None
 
 
 def test_cached_tables_are_built_once_and_give_the_same_answers():

@@ -52,7 +52,7 @@ def test_regrets_are_the_true_ones():
     rng = np.random.default_rng(0)
     mesh = bumpy_ball(rng, 300)
     surface = Surface(*mesh)
-    lessons = lessons_of(surface.tables.edges, Architecture(), rng, 1, 50)
+    lessons = lessons_of(surface.tables_of("edges"), Architecture(), rng, 1, 50)
     vertex_of, listed, fields = surface.tables.shape.vertex_of, lessons.listed.numpy(), along_edges(*mesh)
     there = vertex_of[lessons.following][listed]
     here = np.broadcast_to(vertex_of[lessons.nodes][..., None], listed.shape)[listed]

@@ -11,7 +11,7 @@ from graphwalks.geometry.vectors import at, minus
 from graphwalks.network.architecture import CHANNELS, EMBEDDING_LAYERS, TINY, VERTEX_FEATURES, WIDTH
 from graphwalks.network.weights import Weights
 
-_LEAST_VARIANCE = 1e-5
+LEAST_VARIANCE = 1e-5
 """Below this torch-geometric's standard deviation is 0."""
 
 
@@ -56,7 +56,7 @@ def _convolve(graph: Graph, inputs: Singles, weight: Singles, outputs: Singles) 
             least, most = simd.minimum(least, message), simd.maximum(most, message)
         mean = total / max(degree, 1)
         variance = squares / max(degree, 1) - mean * mean
-        deviation = simd.sqrt(simd.where_above(variance, variance, _LEAST_VARIANCE))
+        deviation = simd.sqrt(simd.where_above(variance, variance, LEAST_VARIANCE))
         for part, value in enumerate((mean, least, most, deviation)):
             simd.store(outputs, 4 * node + part, value / (simd.maximum(value, zero - value) + 1))
 
