@@ -13,7 +13,7 @@ from graphwalks.geometry.ports import Ports, port, port_count
 from graphwalks.geometry.scratch import Scratch, forget
 
 _WAITING, _LOGGED = 1, 2
-_MANY_LINKS = 16
+_LOOK_AHEAD = 6
 
 
 @inlined
@@ -32,22 +32,7 @@ def _seed(ports: Ports, sources: Ints, radius: float, scratch: Scratch) -> int:
 
 @inlined
 def _relax(graph: Graph, node: int, radius: float, scratch: Scratch, waiting: int) -> int:
-    """Offer a node's distance to its neighbours. Whether an offer wins is unpredictable: no branches."""
-    distances, marks, here = scratch.distances, scratch.marks, scratch.distances[node]
-    for link in range(graph.offsets[node], graph.offsets[node + 1]):
-        neighbor = graph.neighbors[link]
-        offer, known, mark = here + graph.lengths[link], distances[neighbor], marks[neighbor]
-        wins = np.uint8((offer < known) & (offer <= radius))
-        distances[neighbor] = offer if wins else known
-        marks[neighbor] = mark | wins
-        scratch.waiting[unsigned(waiting)] = neighbor
-        waiting += wins & ~mark
-    return waiting
-
-
-@inlined
-def _relax_many(graph: Graph, node: int, radius: float, scratch: Scratch, waiting: int) -> int:
-    """The same for a node with many links, few of which win: list those first."""
+    """Offer a node's distance to its neighbours. Which offers win is unpredictable: list those unbranched."""
     distances, marks, here, winners = scratch.distances, scratch.marks, scratch.distances[node], scratch.heap
     count = 0
     for link in range(graph.offsets[node], graph.offsets[node + 1]):
@@ -122,11 +107,8 @@ def sweep(
             scratch.touched[unsigned(touched)] = node
             touched += marks[node] < _LOGGED
             marks[node] = _LOGGED
-            if degree > _MANY_LINKS:
-                prefetch_links(graph, scratch.ready[min(index + 2, ready - 1)], degree)
-                waiting = _relax_many(graph, node, radius, scratch, waiting)
-            else:
-                waiting = _relax(graph, node, radius, scratch, waiting)
+            prefetch_links(graph, scratch.ready[min(index + _LOOK_AHEAD, ready - 1)], degree)
+            waiting = _relax(graph, node, radius, scratch, waiting)
 
     for index in range(waiting):
         scratch.touched[touched] = scratch.waiting[index]
