@@ -15,7 +15,7 @@ from graphwalks.geometry.faces.fans import Fans, fans_of
 from graphwalks.geometry.faces.locate import Locator
 from graphwalks.geometry.faces.shortcuts import shortcut_links
 from graphwalks.geometry.graph import Graph, build_graph, label_components, straight_graph, tails_of
-from graphwalks.geometry.lanes import LANES, ORDERS, relax_lanes
+from graphwalks.geometry.lanes import LANES, relax_lanes
 from graphwalks.geometry.ports import NO_PORTS
 from graphwalks.geometry.scratch import ScratchPool
 from graphwalks.geometry.shape import Shape, build_shape
@@ -29,6 +29,8 @@ Cache = Callable[[str, Callable[[], Arrays]], Arrays]
 
 Table = TypeVar("Table")
 
+_ANCHOR_ORDERS = 4
+"""Outward orders worth their own sweeps: four need about half the passes of one, eight little fewer."""
 _SEARCHES_WORTH_ANCHORS = 4
 """About as many searches without anchors take as long as building them."""
 
@@ -181,7 +183,7 @@ class MetricTables:
             with shared.scratches.borrow() as scratch:
                 return outward_order(edges, NO_PORTS, picks[:, column].copy(), scratch)
 
-        orders, reaches = zip(*workers.map(order_from, range(ORDERS)), strict=True)
+        orders, reaches = zip(*workers.map(order_from, range(_ANCHOR_ORDERS)), strict=True)
         stacked, unit = np.stack(orders), unit_for(min(reaches))
         if shared.engine.gpu and (swept := shared.engine.gpu.anchor_table(graph, picks, unit)) is not None:
             return {"table": swept, "unit": np.array([unit])}

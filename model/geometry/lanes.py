@@ -3,16 +3,26 @@
 import numpy as np
 
 from graphwalks import simd
-from graphwalks.arrays import Array, Floats, Indices, Ints, Longs
-from graphwalks.compiled import kernel
-from graphwalks.geometry.graph import Graph
+from graphwalks.arrays import Array, Flags, Floats, Indices, Ints, Longs
+from graphwalks.compiled import inlined, kernel, unsigned
+from graphwalks.geometry.graph import Graph, prefetch_links, usual_degree
 from graphwalks.geometry.ports import Ports, port, port_count
 
 LANES = 32
-ORDERS = 4
-"""Outward orders worth their own sweeps: four need about half the passes of one, eight little fewer."""
+_GROWTH = 1.15
+_LOOK_AHEAD = 4
 _TILE = 64
 """Targets whose rows stay in the cache while every lane reads them."""
+
+
+@inlined
+def _relax(graph: Graph, node: int, scale: float, far: float, table: Array, stale: Flags) -> None:
+    here, stale[node] = simd.load(table, node, LANES), False
+    for link in range(graph.offsets[node], graph.offsets[node + 1]):
+        neighbor = graph.neighbors[link]
+        offer, known = here + min(graph.lengths[link] * scale, far), simd.load(table, neighbor, LANES)
+        simd.store(table, neighbor, simd.minimum(offer, known))
+        stale[neighbor] |= simd.any_below(offer, known)
 
 
 @kernel
@@ -23,35 +33,30 @@ def relax_lanes(
 
     An integer table rounds each link down. `far` stands for unreached. The nodes are visited along and
     against each of `orders` in turn until nothing changes. Any orders give the same result; under
-    outward ones a path has few turning points, and each costs a pass.
+    outward ones a path has few turning points, and each costs a pass. The start of the orders is settled
+    first, so that no correction near the sources has to cross the whole shape.
     """
     table[:] = far
     stale = np.zeros(len(table), np.bool_)
     for position, source in enumerate(sources):
         for index in range(port_count(ports, source)):
             node, length = port(ports, source, index)
-            table[node, position % LANES] = length * scale
-            for link in range(graph.offsets[node], graph.offsets[node + 1]):
-                stale[graph.neighbors[link]] = True
-
-    passes, changed = 0, True
-    while changed:
-        order, changed = orders[passes // 2 % len(orders)], False
-        for step in range(len(order)):
-            node = order[step if passes % 2 else len(order) - 1 - step]
-            if not stale[node]:
-                continue
-            stale[node] = False
-            known = best = simd.load(table, node, LANES)
-            for link in range(graph.offsets[node], graph.offsets[node + 1]):
-                length = min(graph.lengths[link] * scale, far)
-                best = simd.minimum(best, simd.load(table, graph.neighbors[link], LANES) + length)
-            if simd.any_below(best, known):
-                simd.store(table, node, best)
-                changed = True
-                for link in range(graph.offsets[node], graph.offsets[node + 1]):
-                    stale[graph.neighbors[link]] = True
-        passes += 1
+            table[node, position % LANES], stale[node] = length * scale, True
+    window, passes, degree = orders.shape[1], 0, usual_degree(graph)
+    while window and not stale[orders[0, window - 1]]:
+        window -= 1
+    while window < orders.shape[1] or not passes:
+        window, changed = min(int(window * _GROWTH) + 256, orders.shape[1]), True
+        while changed:
+            order, changed = orders[passes // 2 % len(orders), :window], False
+            for step in range(window):
+                node = order[unsigned(window - 1 - step if passes % 2 else step)]
+                if stale[node]:
+                    ahead = min(step + _LOOK_AHEAD, window - 1)
+                    prefetch_links(graph, order[unsigned(window - 1 - ahead if passes % 2 else ahead)], degree)
+                    _relax(graph, node, scale, far, table, stale)
+                    changed = True
+            passes += 1
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphwalks.arrays import Floats, Ints, Longs, aligned_empty
-from graphwalks.geometry.lanes import LANES, ORDERS, read_lanes, relax_lanes
+from graphwalks.geometry.lanes import LANES, read_lanes, relax_lanes
 from graphwalks.geometry.sweep import distances_to, outward_order
 from graphwalks.locations import Located, pair_up
 from graphwalks.options import Options
@@ -16,6 +16,9 @@ _FEW_TARGETS = 16
 """Up to this many searches are quicker than one sweep."""
 _SWEEPS_PER_BLOCK = 8
 """A block of lanes takes about as long as this many sweeps of the whole shape."""
+_FEW_SOURCES = 24
+_BEACONS = 6
+"""Sources whose distances serve as coordinates for the others."""
 _CELLS_AT_ONCE = 2**18
 
 
@@ -44,35 +47,54 @@ def _swept_rows(tables: MetricTables, sources: Located, targets: Located, matrix
     gpu = shared.engine.gpu
     if gpu and gpu.fill_matrix(graph, sources.ends[1:], targets.ends, reached, matrix[1:]):
         return
-    # Sources that lie together make the lanes settle together, and node numbers follow space.
-    rest = 1 + np.argsort(sources.ends[1:], kind="stable")
+    if len(matrix) < _FEW_SOURCES or LANES * reached <= _SWEEPS_PER_BLOCK * node_count:
 
-    def sweep_each(chunk: slice) -> None:
-        for row in rest[chunk]:
-            matrix[row] = _sweep(tables, sources.ends[row : row + 1], targets)[0]
+        def sweep_each(chunk: slice) -> None:
+            for row in range(chunk.start + 1, chunk.stop + 1):
+                matrix[row] = _sweep(tables, sources.ends[row : row + 1], targets)[0]
 
-    def sweep_together(chunk: slice) -> None:
-        ends = sources.ends[rest[chunk]]
+        list(workers.map(sweep_each, workers.split(len(matrix) - 1, 1, LANES)))
+        return
+
+    def sweep_together(rows: Longs) -> None:
         with shared.scratches.borrow() as scratch:
-            roots = _one_per_component(tables, sources.at(rest[chunk]))
+            roots = _one_per_component(tables, sources.at(rows))
             orders = [outward_order(shared.edge_graph, ports, column, scratch)[0] for column in roots]
         table = aligned_empty((node_count, LANES), np.float64)
-        relax_lanes(graph, ports, ends, np.stack(orders), 1.0, np.inf, table)
-        read_lanes(table, ports, targets.ends, rest[chunk], matrix)
+        relax_lanes(graph, ports, sources.ends[rows], np.stack(orders), 1.0, np.inf, table)
+        read_lanes(table, ports, targets.ends, rows, matrix)
 
-    if min(len(rest), LANES) * reached > _SWEEPS_PER_BLOCK * node_count:
-        list(workers.map(sweep_together, slices(len(rest), LANES)))
-    else:
-        list(workers.map(sweep_each, workers.split(len(rest), 1, LANES)))
+    list(workers.map(sweep_together, _huddles(tables, sources)))
+
+
+def _huddles(tables: MetricTables, sources: Located) -> list[Longs]:
+    """The sources in blocks that lie together, since those settle in few passes; the most central first."""
+    edges, columns = tables.shared.edge_graph, [np.zeros(len(sources.ends))]
+    with tables.shared.scratches.borrow() as scratch:
+        for _ in range(_BEACONS):
+            beacon = np.min(columns[1:] or columns, axis=0).argmax()
+            ends = sources.ends[beacon : beacon + 1]
+            columns.append(distances_to(edges, sources.ports, ends, sources.ends, False, scratch)[0])
+    places = np.column_stack(columns[1:])
+    places = np.minimum(places, 2 * places[places < np.inf].max())
+
+    def split(rows: Longs) -> list[Longs]:
+        if len(rows) <= LANES:
+            return [rows[np.abs(places[rows] - places[rows].mean(axis=0)).max(axis=1).argsort()]]
+        rows = rows[places[rows, places[rows].std(axis=0).argmax()].argsort()]
+        middle = -(-len(rows) // (2 * LANES)) * LANES
+        return split(rows[:middle]) + split(rows[middle:])
+
+    return split(np.arange(len(places)))
 
 
 def _one_per_component(tables: MetricTables, sources: Located) -> Ints:
-    """[ORDERS, components]: different choices of a node near a source in each component that has one."""
+    """[2, components]: a node at the first and at the last source in each component that has one."""
     nodes, inside = sources.ends.copy(), sources.ends < 0
     nodes[inside] = sources.ports.neighbors[sources.ports.offsets[~nodes[inside]]]
     components = tables.shared.components[nodes]
     _, firsts, counts = np.unique(np.sort(components), return_index=True, return_counts=True)
-    picks = firsts + np.outer(np.arange(ORDERS), counts - 1) // (ORDERS - 1)
+    picks = np.stack([firsts, firsts + counts - 1])
     return nodes[np.argsort(components, kind="stable")][picks]
 
 
