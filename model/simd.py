@@ -123,6 +123,13 @@ def join(context: Any, builder: Any, signature: Any, first: Any, second: Any) ->
     return _shuffle(builder, first, second, range(signature.return_type.count))
 
 
+@_instruction(_same)
+def shifted(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
+    """Each lane moved up by one, with zero in the first."""
+    count = vector.type.count
+    return _shuffle(builder, vector, ir.Constant(vector.type, None), [count, *range(count - 1)])
+
+
 @_instruction(lambda vector: VectorType(types.float32, vector.count))
 def to_float(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
     return builder.sitofp(vector, context.get_value_type(signature.return_type))

@@ -95,6 +95,12 @@ def row_of(anchors: Anchors, node: int) -> simd.Vector:
 
 
 @inlined
+def prefetch_row(anchors: Anchors, node: int) -> None:
+    for column in range(0, ANCHORS, 16):
+        simd.prefetch(anchors.table, (np.int64(node) if anchors.unit else 0) * ANCHORS + column)
+
+
+@inlined
 def goal_of(anchors: Anchors, ports: Ports, end: int) -> Goal:
     at_least = row_of(anchors, port(ports, end, 0)[0]) * 0
     at_most = at_least + FAR

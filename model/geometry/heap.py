@@ -10,7 +10,7 @@ from graphwalks.compiled import inlined, signed, unsigned
 
 NODE_BITS = 27
 _NODE_MASK = 2**NODE_BITS - 1
-_EMPTY = 2**63 - 1
+EMPTY = 2**63 - 1
 
 
 @inlined
@@ -46,7 +46,7 @@ def rise(heap: Longs, slots: Ints, slot: int, entry: int) -> None:
 def remove_top(heap: Longs, slots: Ints, size: int) -> None:
     """Remove the first of `size` entries; its node's slot becomes -1."""
     top, last, left, slot = heap[0], heap[size - 1], size - 1, signed(0)
-    heap[left] = heap[left + 1] = heap[left + 2] = _EMPTY
+    heap[left] = heap[left + 1] = heap[left + 2] = EMPTY
     while 4 * slot + 1 < left:
         child = 4 * slot + 1
         least = min(

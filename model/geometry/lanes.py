@@ -53,7 +53,9 @@ def relax_lanes(
                 node = order[unsigned(window - 1 - step if passes % 2 else step)]
                 if stale[node]:
                     ahead = min(step + _LOOK_AHEAD, window - 1)
-                    prefetch_links(graph, order[unsigned(window - 1 - ahead if passes % 2 else ahead)], degree)
+                    prefetch_links(
+                        graph, order[unsigned(window - 1 - ahead if passes % 2 else ahead)], degree
+                    )
                     _relax(graph, node, scale, far, table, stale)
                     changed = True
             passes += 1

@@ -6,8 +6,8 @@ import numpy as np
 
 from graphwalks.arrays import Flags, Floats, Ints
 from graphwalks.compiled import grown, kernel, routine, signed, unsigned
-from graphwalks.geometry.anchors import Anchors, goal_of, lower_units, row_of
-from graphwalks.geometry.graph import Graph
+from graphwalks.geometry.anchors import Anchors, goal_of, lower_units, prefetch_row, row_of
+from graphwalks.geometry.graph import Graph, prefetch_links, usual_degree
 from graphwalks.geometry.heap import entry_for, node_in, priority_in, remove_top, rise
 from graphwalks.geometry.ports import Ports, port, port_count
 from graphwalks.geometry.routes import Routes, trace_back
@@ -43,7 +43,7 @@ def _search(
     on marked nodes. Of equal routes the same one comes back with any anchors, or none.
     """
     distances, origins, heap, slots = scratch.distances, scratch.origins, scratch.heap, scratch.slots
-    source, target = ends[0], ends[1]
+    source, target, winners, degree = ends[0], ends[1], scratch.waiting, usual_degree(graph)
     goal = goal_of(anchors, ports, target)
     for index in range(port_count(ports, target)):
         node, length = port(ports, target, index)
@@ -60,16 +60,23 @@ def _search(
         node = node_in(heap[0])
         remove_top(heap, slots, size)
         size -= 1
+        prefetch_links(graph, node_in(heap[0]) if size else node, degree)
         here = distances[node]
         if scratch.far_distances[node] < np.inf:
             total = here + scratch.far_distances[node]
             beyond = min(beyond, total)
             if total < cutoff or (total == cutoff and signed(node) < last):
                 cutoff, last = total, signed(node)
+        count = 0
         for link in range(graph.offsets[node], graph.offsets[node + 1]):
-            neighbor = graph.neighbors[link]
-            offer, known = here + graph.lengths[link], distances[neighbor]
-            if offer > known or (fenced and not scratch.marks[neighbor]):
+            winners[unsigned(count)] = link
+            count += here + graph.lengths[link] <= distances[graph.neighbors[link]]
+        for index in range(count):
+            prefetch_row(anchors, graph.neighbors[winners[index]])
+        for index in range(count):
+            neighbor = graph.neighbors[winners[index]]
+            offer, known = here + graph.lengths[winners[index]], distances[neighbor]
+            if fenced and not scratch.marks[neighbor]:
                 continue
             if offer == known:
                 if here < offer and signed(node) < origins[neighbor]:
@@ -89,6 +96,7 @@ def _search(
                     beyond = min(beyond, priority)
                     continue
                 slot, size = size, size + 1
+                prefetch_links(graph, neighbor, 1)
             rise(heap, slots, slot, entry_for(priority, neighbor))
 
     if size:

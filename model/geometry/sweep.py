@@ -39,7 +39,10 @@ def _relax(graph: Graph, node: int, radius: float, scratch: Scratch, waiting: in
         winners[unsigned(count)] = link
         count += here + graph.lengths[link] < distances[graph.neighbors[link]]
     for index in range(count):
-        neighbor, offer = graph.neighbors[unsigned(winners[index])], here + graph.lengths[unsigned(winners[index])]
+        neighbor, offer = (
+            graph.neighbors[unsigned(winners[index])],
+            here + graph.lengths[unsigned(winners[index])],
+        )
         if offer <= radius:
             distances[neighbor], scratch.waiting[unsigned(waiting)] = offer, neighbor
             waiting += ~marks[neighbor] & _WAITING

@@ -17,7 +17,7 @@ from graphwalks.geometry.space import Space
 from graphwalks.network.embedding import vertex_features
 from graphwalks.network.features import Steps, lower_units, norm, selector_features
 from graphwalks.network.model import Network
-from graphwalks.walk.rules import DETOUR, GOOD_ENOUGH
+from graphwalks.walk.rules import DETOUR, GOOD_ENOUGH, HOPELESS
 from graphwalks.walk.terrain import Journeys, LinkedNodes, Terrain, ranks_within
 
 _CPU = torch.device("cpu")
@@ -104,7 +104,7 @@ class BeamSearch:
             costs=walks.costs[_firsts(places, walks.costs)]
         )
 
-    def _walk(self, near: _Side, far: _Side, chosen: Tensor, best: Tensor) -> None:
+    def _walk(self, near: _Side, far: _Side, chosen: Tensor, best: Tensor, margin: float) -> None:
         terrain, journeys = self.terrain, Journeys(far.at_most, far.at_least, near.places, far.places)
 
         def meet(pairs: Tensor, here: Tensor, there: Tensor, lengths: Tensor) -> None:
@@ -142,10 +142,14 @@ class BeamSearch:
         walks = _Walks(near.pairs, near.nodes, near.lengths, costs, origins, self.embedding[near.nodes])
         walks = walks.at(chosen[near.pairs])
         meet(walks.pairs, walks.nodes, walks.nodes, walks.lengths)
+        margins = torch.full_like(best, torch.inf)
         for _ in range(len(self.embedding) if len(terrain.neighbors) else 0):
             if not len(walks.pairs):
                 break
             beams = walks.at(_firsts(walks.pairs, walks.costs, self.beam_width))
+            leaders = beams.at(torch.searchsorted(beams.pairs, beams.pairs))
+            beams = beams.at(beams.costs <= leaders.costs + margins[beams.pairs])
+            margins[leaders.pairs] = margin * terrain.mean_links[leaders.nodes]
             near.distances[beams.pairs, beams.nodes] = beams.lengths
             near.origins[beams.pairs, beams.nodes] = beams.origins.int()
             descriptors = self.network.describe(beams.descriptors, self.embedding[beams.nodes])
@@ -171,11 +175,12 @@ class BeamSearch:
         )
         upper = (rows + at_most).amin(1).double() + len(components)
         best = DETOUR * start.least(start.lengths + upper * terrain.unit)
-        self._walk(start, end, connected, best)
+        margin = torch.inf if both_ways or not terrain.guided else HOPELESS
+        self._walk(start, end, connected, best, margin)
         if both_ways and not self.network.architecture.is_literal:
             lower = start.least(start.lengths + lower_units(rows, at_most, at_least) * terrain.unit)
             lower = torch.maximum(lower, norm(start.places - end.places) * terrain.stretch)
-            self._walk(end, start, connected & (best > lower * GOOD_ENOUGH), best)
+            self._walk(end, start, connected & (best > lower * GOOD_ENOUGH), best, margin)
 
         routes: list[list[int]] = [[] for _ in pairs]
         lengths = np.full(len(pairs), np.inf)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks import simd
-from graphwalks.arrays import Floats, Indices, Ints, Singles
+from graphwalks.arrays import Floats, Indices, Ints, Longs, Singles
 from graphwalks.compiled import grown, inlined, kernel, routine, signed, unsigned
-from graphwalks.geometry.anchors import goal_of, lower_bound, row_of, upper_units
-from graphwalks.geometry.graph import Graph
+from graphwalks.geometry.anchors import goal_of, lower_bound, prefetch_row, row_of, upper_units
+from graphwalks.geometry.graph import Graph, prefetch_links
+from graphwalks.geometry.heap import EMPTY, entry_for, node_in
 from graphwalks.geometry.ports import Ports, place, port, port_count
 from graphwalks.geometry.routes import Routes, trace_back
 from graphwalks.geometry.scratch import Scratch
@@ -16,8 +17,15 @@ from graphwalks.geometry.space import Space, bound_between, connected, norm
 from graphwalks.geometry.vectors import at, minus
 from graphwalks.network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, WIDTH
 from graphwalks.walk.cpu.features import Journey, Outlook, describe_situation, describe_step, look_out
-from graphwalks.walk.cpu.selector import GROUP, Selector, advance_descriptor, score_group, weigh_situation
-from graphwalks.walk.rules import DETOUR, GOOD_ENOUGH
+from graphwalks.walk.cpu.selector import (
+    GROUP,
+    Selector,
+    advance_descriptor,
+    score_group,
+    surprise,
+    weigh_situation,
+)
+from graphwalks.walk.rules import DETOUR, GOOD_ENOUGH, HOPELESS
 
 
 class Walker(NamedTuple):
@@ -58,8 +66,7 @@ class _Walks(NamedTuple):
 class _Desk(NamedTuple):
     beams: _Walks
     candidates: _Walks
-    shortlist: Indices
-    ranks: Floats
+    shortlist: Longs
     features: Singles
     embeddings: Singles
     logits: Singles
@@ -75,8 +82,10 @@ def _guide(space: Space, journey: Journey, node: int, by_sight: bool) -> float:
 
 
 @inlined
-def _meet(graph: Graph, node: int, here: float, other: _Trail, meeting: _Meeting) -> _Meeting:
+def _meet(space: Space, node: int, here: float, other: _Trail, meeting: _Meeting) -> _Meeting:
+    graph = space.graph
     for link in range(graph.offsets[node], graph.offsets[node + 1]):
+        prefetch_row(space.anchors, graph.neighbors[link])
         total = here + graph.lengths[link] + other.distances[graph.neighbors[link]]
         if total < meeting.length:
             meeting = _Meeting(total, signed(node), signed(graph.neighbors[link]))
@@ -93,21 +102,19 @@ def _shortlist(
     room = SHORTLIST if last - first <= LONG_SHORTLIST else LONG_SHORTLIST
     by_sight = outlook.straight * space.stretch > outlook.lower * space.anchors.unit
     remaining = max(outlook.straight * space.stretch, outlook.lower * space.anchors.unit)
+    best = simd.load(desk.shortlist, 0, LONG_SHORTLIST) * 0 + EMPTY
     for link in range(first, last):
         neighbor, length = graph.neighbors[link], graph.lengths[link]
         ahead = _guide(space, journey, neighbor, by_sight)
-        rank = (ahead - remaining) / (length + TINY)
-        if count == room and rank >= desk.ranks[count - 1]:
-            continue
-        if here + length >= trail.distances[neighbor] or here + length + ahead >= limit:
-            continue
-        count = min(count + 1, room)
-        slot = count - 1
-        while slot and rank < desk.ranks[slot - 1]:
-            desk.ranks[slot], desk.shortlist[slot] = desk.ranks[slot - 1], desk.shortlist[slot - 1]
-            slot -= 1
-        desk.ranks[slot], desk.shortlist[slot] = rank, link
-    return count
+        is_open = (here + length < trail.distances[neighbor]) & (here + length + ahead < limit)
+        entry = entry_for(max(2 + (ahead - remaining) / (length + TINY), 0.0), link - first)
+        # An insertion into a sorted vector, which unlike a loop has no branch to mispredict.
+        best = simd.minimum(best, simd.maximum(simd.shifted(best), entry if is_open else EMPTY))
+        count += is_open
+    simd.store(desk.shortlist, 0, best)
+    for index in range(min(count, room)):
+        desk.shortlist[index] = first + node_in(desk.shortlist[index])
+    return min(count, room)
 
 
 @inlined
@@ -145,6 +152,11 @@ def _expand(
     graph, node, here = space.graph, desk.beams.nodes[beam], desk.beams.lengths[beam]
     outlook = look_out(space, journey, node, _mean_link(graph, node) + space.anchors.unit)
     listed = _shortlist(space, journey, outlook, node, trail, limit, desk)
+    for index in range(listed):
+        neighbor = graph.neighbors[desk.shortlist[index]]
+        simd.prefetch(walker.embedding, WIDTH * signed(neighbor))
+        simd.prefetch(space.positions, 3 * signed(neighbor))
+        prefetch_links(graph, neighbor, 1)
     descriptor = simd.load(desk.beams.descriptors, beam, WIDTH)
     simd.store(desk.candidates.descriptors, beam, descriptor)
     describe_situation(space, journey, outlook, graph.offsets[node + 1] - graph.offsets[node], desk.features)
@@ -163,20 +175,23 @@ def _expand(
         simd.store(desk.logits, 0, logits)
         for row in range(size):
             link, logit = desk.shortlist[start + row], desk.logits[row]
-            surprise = max(-logit, np.float32(0)) + np.log1p(np.exp(-abs(logit)))
-            cost = desk.beams.costs[beam] + surprise * outlook.mean_link
+            cost = desk.beams.costs[beam] + surprise(logit) * outlook.mean_link
             count = _propose(desk, count, graph.neighbors[link], here + graph.lengths[link], cost, beam, node)
     return count
 
 
 @inlined
-def _choose(walker: Walker, count: int, trail: _Trail, touched: int, desk: _Desk) -> tuple[int, int]:
+def _choose(
+    walker: Walker, count: int, margin: float, trail: _Trail, touched: int, desk: _Desk
+) -> tuple[int, int]:
     """Make the cheapest candidates the beams. Returns their number and the trail's new size."""
     beams, candidates, width = desk.beams, desk.candidates, min(count, walker.beam_width)
     for beam in range(width):
         best, cost = 0, np.inf
         for slot in range(count):
             best, cost = (slot, candidates.costs[slot]) if candidates.costs[slot] < cost else (best, cost)
+        if beam and cost > beams.costs[0] + margin:
+            return beam, touched
         node, candidates.costs[best] = candidates.nodes[best], np.inf
         beams.nodes[beam], beams.lengths[beam], beams.costs[beam] = node, candidates.lengths[best], cost
         trail.touched[touched] = node
@@ -212,11 +227,14 @@ def _walk(
             meeting = _Meeting(length + trails[1].distances[node], node, node)
         ahead = max(_guide(space, journey, node, True), _guide(space, journey, node, False))
         count = _propose(desk, count, node, length, length + ahead, -1, -1)
+    margin = np.inf
     for _ in range(len(space.positions)):
-        width, touched = _choose(walker, count, trails[0], touched, desk)
+        width, touched = _choose(walker, count, margin, trails[0], touched, desk)
+        if not walker.both_ways:
+            margin = HOPELESS * _mean_link(space.graph, desk.beams.nodes[0])
         count = 0
         for beam in range(width):
-            meeting = _meet(space.graph, desk.beams.nodes[beam], desk.beams.lengths[beam], trails[1], meeting)
+            meeting = _meet(space, desk.beams.nodes[beam], desk.beams.lengths[beam], trails[1], meeting)
         for beam in range(width):
             count = _expand(space, walker, journey, beam, count, trails[0], meeting.length, desk)
         if not count:
@@ -274,8 +292,7 @@ def walk_routes(space: Space, walker: Walker, ports: Ports, pairs: Ints, scratch
     desk = _Desk(
         _new_walks(walker.beam_width, walker.beam_width),
         _new_walks(most, walker.beam_width),
-        np.empty(LONG_SHORTLIST, np.uint32),
-        np.empty(LONG_SHORTLIST),
+        np.zeros(LONG_SHORTLIST, np.int64),
         np.zeros((GROUP, WIDTH), np.float32),
         np.zeros((GROUP, WIDTH), np.float32),
         np.empty(GROUP, np.float32),

@@ -14,6 +14,9 @@ from graphwalks.simd import Vector
 GROUP = 4
 """Steps scored together: their sums are independent, which hides the latency of each."""
 
+_STEPS_PER_LOGIT, _LARGEST_LOGIT = 128, 16
+_SOFTPLUS = np.log1p(np.exp(-np.arange(_STEPS_PER_LOGIT * _LARGEST_LOGIT + 2) / _STEPS_PER_LOGIT))
+
 Four = tuple[Vector, Vector, Vector, Vector]
 
 
@@ -52,6 +55,14 @@ def advance_descriptor(selector: Selector, descriptor: Vector, embedding: Vector
     gate = simd.load(selector.gate, 0, WIDTH) * descriptor + simd.load(selector.gate, 1, WIDTH) * embedding
     beta = 1 / (1 + np.exp(np.float32(-simd.total(gate) - selector.gate_bias)))
     return simd.multiply_add(embedding - descriptor, beta, descriptor)
+
+
+@inlined
+def surprise(logit: float) -> float:
+    """`-log sigmoid(logit)` to within 2e-6, from a table, since exp and log would take a tenth of a walk."""
+    place = (abs(logit) if abs(logit) < _LARGEST_LOGIT else _LARGEST_LOGIT) * _STEPS_PER_LOGIT
+    below = np.uint32(place)
+    return max(-logit, 0.0) + _SOFTPLUS[below] + (_SOFTPLUS[below + 1] - _SOFTPLUS[below]) * (place - below)
 
 
 @inlined
