@@ -33,7 +33,9 @@ def vertex_numbers(array: Array, count: int, name: str, error: type[InvalidInput
     """A checked copy of an array of vertex numbers."""
     if array.size and array.dtype.kind not in "iu":
         raise error(f"`{name}` must hold whole vertex numbers from 0 to {count - 1}.")
-    if array.size and (array.min() < 0 or array.max() >= count):
+    # A single query's numbers are checked sooner without NumPy.
+    extremes = array.ravel().tolist() if array.size <= 2 else (array.min(), array.max())
+    if array.size and (min(extremes) < 0 or max(extremes) >= count):
         wrong = array[(array < 0) | (array >= count)][0]
         raise error(f"`{name}` names vertex {wrong}, but the vertices are numbered 0 to {count - 1}.")
     return array.astype(np.int32, order="C")

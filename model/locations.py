@@ -29,7 +29,7 @@ class Located(NamedTuple):
 
 def as_locations(values: Any, name: str) -> Array:
     """An array of vertex numbers, or of objects if there are points among them."""
-    if isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
+    if not hasattr(values, "__getitem__") and isinstance(values, Iterable):
         values = list(values)
     return as_array(values, name, InvalidQueryError)
 
@@ -73,7 +73,7 @@ def locate(tables: MetricTables, locations: Array, name: str) -> Located:
     node_of = tables.shared.shape.node_of
     if locations.dtype != object:
         vertices = vertex_numbers(locations, len(node_of), name, InvalidQueryError)
-        return Located(node_of[vertices], vertices, np.zeros(vertices.shape), NO_PORTS)
+        return Located(node_of.take(vertices), vertices, np.zeros(vertices.shape), NO_PORTS)
 
     is_point = np.array([isinstance(item, Point) for item in locations.flat], bool).reshape(locations.shape)
     numbers = as_array(np.where(is_point, 0, locations).tolist(), name, InvalidQueryError)

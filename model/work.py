@@ -73,10 +73,17 @@ class Workers:
 
     def split(self, count: int, smallest: int, largest: int) -> list[slice]:
         """Chunks of a size between these two, enough of them to keep every thread busy to the end."""
+        if 0 < count <= smallest:
+            return [slice(0, count)]
         return slices(count, max(smallest, min(largest, count // (8 * self.count))))
 
     def map(self, work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> Iterator[Result]:
         """The results in order. `work` must not itself call `map` with several chunks."""
+        if len(chunks) == 1 and _supervisor.get() is _UNSUPERVISED:
+            return map(work, chunks)
+        return self._map(work, chunks)
+
+    def _map(self, work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> Iterator[Result]:
         progress = _supervisor.get().progress
         alone = self.count == 1 or len(chunks) == 1
         # Few chunks wait at a time, so that another caller's chunks get their turn and memory stays bounded.

@@ -1,5 +1,6 @@
 """Batches of routes through a graph."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ class Routes(NamedTuple):
     lengths: Floats
 
 
+@lru_cache(8)
 def no_routes(count: int) -> Routes:
     return Routes(np.zeros(count + 1, np.int64), np.empty(0, np.int32), np.full(count, np.inf))
 
