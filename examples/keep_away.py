@@ -26,22 +26,23 @@ def field(centre):
 
 
 def lesson():
-    """Routes across a patch, and the distance left from every vertex to each route's target."""
+    """Routes across a patch, the distances left to their targets, and how near each vertex is to it."""
     mesh, rough, pairs = field(random.uniform(12, 17, 2))
     surface = graphwalks.Surface(*mesh)
     routes = [path.vertices for path in surface.paths(pairs, metric="edges")]
     left = surface.distance_matrix(pairs[:, 1], np.arange(len(rough)), metric="edges")
-    return surface, routes, torch.tensor(left), torch.tensor(rough)
+    danger = (3.5 - surface.distances(np.flatnonzero(rough))).clip(min=0)
+    return surface, routes, torch.tensor(left), torch.tensor(danger)
 
 
 walker, lessons = graphwalks.Walker(), [lesson() for _ in range(8)]
 optimizer = torch.optim.Adam(walker.parameters(), 0.01)
-for step in range(200):
-    surface, routes, left, rough = lessons[step % len(lessons)]
+for step in range(300):
+    surface, routes, left, danger = lessons[step % len(lessons)]
     choices = walker(surface, routes)
     route, here, there = choices.routes[:, None], choices.vertices[:, None], choices.candidates
     detours = choices.lengths + left[route, there] - left[route, here]
-    worth = (-detours).exp() * ~rough[there]  # our own idea of a good step
+    worth = (-0.1 * detours - danger[there]).exp()  # our own idea of a good step
     loss = binary_cross_entropy_with_logits(choices.logits[there >= 0], worth[there >= 0].float())
     optimizer.zero_grad()
     loss.backward()

@@ -25,6 +25,7 @@ _ROUTINE: dict[str, Any] = {
 }
 
 signed = cast(Callable[[Any], int], np.int64)
+"""numba compiles a routine again for each literal or narrower integer that it is called with."""
 unsigned = cast(Callable[[Any], int], np.uint64)
 """For an index, which then needs no check for a negative value."""
 

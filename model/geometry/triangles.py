@@ -21,13 +21,19 @@ class Triangles(NamedTuple):
 
 
 @inlined
+def _known_positive(side: int) -> int:
+    """Tells the compiler so, which spares each use as an index the check for a negative one."""
+    return side & 0x7FFFFFFF
+
+
+@inlined
 def next_side(side: int) -> int:
-    return side - 2 if side % 3 == 2 else side + 1
+    return _known_positive(side + 1 - 3 * (np.uint32(side) % np.uint32(3) == 2))
 
 
 @inlined
 def previous_side(side: int) -> int:
-    return side + 2 if side % 3 == 0 else side - 1
+    return _known_positive(side - 1 + 3 * (np.uint32(side) % np.uint32(3) == 0))
 
 
 @kernel

@@ -11,7 +11,7 @@ DETOUR = 2.0
 GOOD_ENOUGH = 1.001
 """A walk within this factor of the lower bound is not tried again from the other end."""
 HOPELESS = 0.4
-"""A one-way walk, which `auto` checks anyway, drops a beam that costs this many mean links more than the best.
+"""A one-way walk, which `auto` checks anyway, drops a beam that costs this many mean links over the best.
 
 The links are those of the previous step's best beam. A GPU scores all beams at once, and so drops none.
 """

@@ -44,7 +44,7 @@ def _turn(posts: Array, start: int, middle: int, end: int, hand: int) -> int:
     return _STOPS_SHORT if inner(first, second) >= -rounding else _CLEARS
 
 
-@routine
+@inlined
 def _unfold_strip(course: Course, steps: Array, start: Vector, end: Vector, posts: Array) -> None:
     positions, corners = course.positions, course.triangles.corners
     left, right = 1, 2
@@ -88,7 +88,7 @@ def _extend(funnel: Funnel, post: int, hand: int, near: int, apex: int, far: int
     return near, apex
 
 
-@routine
+@inlined
 def _run_funnel(funnel: Funnel, last: int) -> None:
     """Set `before` for the posts up to `last`."""
     posts, chain = funnel

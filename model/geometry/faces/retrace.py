@@ -103,7 +103,7 @@ def _replay(course: Course, fans: Fans, start: int, origin: Vector, goal: int, v
     return found
 
 
-@routine
+@inlined
 def _shared_triangle(triangles: Triangles, fans: Fans, start: int, goal: int) -> int:
     """A triangle that holds both `start` and the node `goal`, or -1."""
     first, last = (fans.offsets[start], fans.offsets[start + 1]) if start >= 0 else (0, 1)
@@ -115,7 +115,7 @@ def _shared_triangle(triangles: Triangles, fans: Fans, start: int, goal: int) ->
     return -1
 
 
-@routine
+@inlined
 def _write_steps(views: Array, found: int, backward: bool, head: int, steps: Array) -> int:
     """Write the steps from the origin to what a view sees, or the other way, and return their number."""
     gates, index = 0, found

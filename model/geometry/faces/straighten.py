@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Array, Floats, Ints, Longs
-from graphwalks.compiled import grown, kernel, routine
+from graphwalks.compiled import grown, kernel, routine, signed
 from graphwalks.geometry.faces.fans import Fans
 from graphwalks.geometry.faces.funnel import POST, Funnel, pull_taut
 from graphwalks.geometry.faces.retrace import retrace, sight_line
@@ -21,7 +21,6 @@ from graphwalks.geometry.faces.strips import (
     append_step,
     offset_of,
     triangle_of,
-    wide,
 )
 from graphwalks.geometry.faces.turns import SPOKE, go_round
 from graphwalks.geometry.faces.views import MAX_VIEWS, VIEW
@@ -61,9 +60,9 @@ def _pin_route(
     course: Course, fans: Fans, nodes: Ints, first: int, last: int, views: Array, bench: _Bench
 ) -> int:
     """Write the strip from the end `first` through the nodes to the end `last`, and return its size."""
-    count, tail, start = wide(0), first, course.source
+    count, tail, start = signed(0), first, course.source
     for index in range(len(nodes) + 1):
-        head = wide(nodes[index]) if index < len(nodes) else last
+        head = signed(nodes[index]) if index < len(nodes) else last
         if head == tail:
             continue
         size = retrace(course, fans, tail, head, views, bench.stretch)
@@ -81,7 +80,7 @@ def _pin_route(
 def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _Bench) -> tuple[int, bool]:
     """One pass from `path` to `out`. Returns the new size, and whether the path got shorter."""
     stretch, start = bench.stretch, course.source
-    used = size = wide(0)
+    used = size = signed(0)
     copied, scanned, old_length, shortened = 0, 0, 0.0, False
     for pin in range(count):
         if path[pin].code >= 0:
@@ -94,7 +93,7 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
             for index in range(scanned, pin):
                 # Once a gate has stood, none after it in the same straight piece can cancel out.
                 if index < scanned + 2 or size == 0 or stretch[size - 1].code != path[index - 1].code:
-                    size = append_step(course.triangles, stretch, size, wide(path[index].code))
+                    size = append_step(course.triangles, stretch, size, signed(path[index].code))
                 else:
                     stretch[size].code, size = path[index].code, size + 1
         scanned = pin + 1
@@ -107,7 +106,7 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
 
         end = at(course.positions, path[pin].node) if pin < count - 1 else course.target
         if is_joined:
-            size = append_step(course.triangles, stretch, size, wide(path[pin].code))
+            size = append_step(course.triangles, stretch, size, signed(path[pin].code))
             stretch[size - 1].node, before = path[pin].node, used
             used, length = pull_taut(course, stretch[:size], start, end, bench.funnel, out, used)
             if length < old_length * (1 - _LEAST_GAIN):
@@ -154,7 +153,7 @@ def _solve(
         size = sight_line(course, fans, first, last, length * (1 - _SAME_PLACE), views, bench.stretch)
         if size > 0:
             steps, source, target = bench.stretch[:size], course.source, course.target
-            count, _ = pull_taut(course, steps, source, target, bench.funnel, bench.path, wide(0))
+            count, _ = pull_taut(course, steps, source, target, bench.funnel, bench.path, signed(0))
     return count
 
 
@@ -200,7 +199,7 @@ def straighten(
     """
     starts, lengths = np.zeros(len(offsets), np.int64), np.full(len(offsets) - 1, np.inf)
     coordinates, faces, used = np.empty(0), np.empty(0, np.int32), 0
-    views, bench = np.empty(MAX_VIEWS, VIEW), _new_bench(wide(_FIRST_ROOM))
+    views, bench = np.empty(MAX_VIEWS, VIEW), _new_bench(signed(_FIRST_ROOM))
     for row in range(len(lengths)):
         route, ends = nodes[offsets[row] : offsets[row + 1]], end_triangles[row]
         starts[row + 1] = used
@@ -211,8 +210,8 @@ def straighten(
         course = Course(
             positions, triangles, source, target, _tolerance(positions, triangles, fans, route) ** 2
         )
-        first = wide(~ends[0] if ends[0] >= 0 else route[0])
-        last = wide(~ends[1] if ends[1] >= 0 else route[-1])
+        first = signed(~ends[0] if ends[0] >= 0 else route[0])
+        last = signed(~ends[1] if ends[1] >= 0 else route[-1])
         while True:
             count = _solve(course, fans, route, first, last, views, bench) if first != last else 0
             if count == _NO_LINK:

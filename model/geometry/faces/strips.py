@@ -8,13 +8,12 @@ Triangles of no area put nodes on top of each other and in the middle of edges, 
 decided by position and not by number.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from graphwalks.arrays import Array, Floats
-from graphwalks.compiled import inlined, routine
+from graphwalks.compiled import inlined
 from graphwalks.geometry.triangles import Triangles, next_side
 from graphwalks.geometry.vectors import Vector, at, cross, dot, minus, moved, squared_gap
 
@@ -33,9 +32,6 @@ STEP = np.dtype(
 
 FULL = -1
 """Returned for a count when the working arrays are too short."""
-
-wide = cast(Callable[[Any], int], np.int64)
-"""Numba compiles a routine again for each literal or narrower integer that it is called with."""
 
 
 class Course(NamedTuple):
@@ -64,7 +60,7 @@ def coincide(course: Course, first: Vector, second: Vector) -> bool:
     return squared_gap(first, second) <= course.tiny
 
 
-@routine
+@inlined
 def touches(course: Course, gate: int, place: Vector) -> bool:
     """Whether `place` is on a gate."""
     start = minus(corner_position(course, gate), place)
@@ -75,7 +71,7 @@ def touches(course: Course, gate: int, place: Vector) -> bool:
     return dot(start, end) < 0 and dot(normal, normal) <= course.tiny * squared_gap(start, end)
 
 
-@routine
+@inlined
 def offset_of(course: Course, steps: Array, count: int, index: int, origin: Vector) -> Vector:
     """Where a step ends, or for -1 where the path starts, relative to `origin`."""
     if index < 0 or index == count - 1:

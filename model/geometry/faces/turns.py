@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphwalks.arrays import Array
-from graphwalks.compiled import inlined, routine
+from graphwalks.compiled import inlined, routine, signed
 from graphwalks.geometry.faces.strips import (
     FULL,
     Course,
@@ -12,7 +12,6 @@ from graphwalks.geometry.faces.strips import (
     offset_of,
     touches,
     triangle_of,
-    wide,
 )
 from graphwalks.geometry.triangles import next_side
 from graphwalks.geometry.vectors import Vector, angle_between, at, dot, minus, scaled
@@ -54,7 +53,7 @@ def _is_new(spokes: Array, size: int, corner: int, side: int, angle: complex) ->
     return True
 
 
-@routine
+@inlined
 def _cross_triangle(
     course: Course,
     place: Vector,
@@ -103,12 +102,12 @@ def go_round(
         offset_of(course, steps, count, pin - 1, place),
         offset_of(course, steps, count, pin + 1, place),
     )
-    size = _cross_triangle(course, place, first, wide(-1), back, wide(-1), spokes, wide(0))
-    best, limit, index = -1, -_STRAIGHT, wide(0)
+    size = _cross_triangle(course, place, first, signed(-1), back, signed(-1), spokes, signed(0))
+    best, limit, index = -1, -_STRAIGHT, signed(0)
     while index < size:
         spoke = spokes[index]
         along = minus(corner_position(course, spoke.rim), place)
-        side = wide(mates[spoke.exit])
+        side = signed(mates[spoke.exit])
         while side != spoke.exit and _is_below(spoke.angle, limit):
             if side // 3 == goal:
                 angle = _turned(spoke.angle, along, ahead)
@@ -118,7 +117,7 @@ def go_round(
                 size = _cross_triangle(course, place, side // 3, side, along, index, spokes, size)
                 if size == FULL:
                     return False, FULL
-            side = wide(mates[side])
+            side = signed(mates[side])
         index += 1
     if best < 0:
         return False, used
@@ -131,6 +130,6 @@ def go_round(
     while following >= 0:
         if used == len(out):
             return False, FULL
-        used = append_step(course.triangles, out, used, wide(spokes[following].exit))
+        used = append_step(course.triangles, out, used, signed(spokes[following].exit))
         following = spokes[following].parent
     return True, used

@@ -83,7 +83,7 @@ def _enter(triangles: Triangles, views: Array, count: int) -> int:
     return count
 
 
-@routine
+@inlined
 def open_view(
     positions: Floats, triangles: Triangles, origin: Vector, side: int, views: Array, count: int
 ) -> int:
@@ -124,7 +124,7 @@ def continue_view(
     return _enter(triangles, views, count)
 
 
-@routine
+@inlined
 def open_views(
     positions: Floats, triangles: Triangles, fans: Fans, end: int, origin: Vector, views: Array
 ) -> int:
