@@ -14,9 +14,10 @@ from graphwalks.geometry.space import Space
 from graphwalks.gpu.accelerator import Accelerator, has_driver
 from graphwalks.network.architecture import Architecture
 from graphwalks.network.weights import Weights
-from graphwalks.walk.cpu.beam import Walker, walk_routes
+from graphwalks.walk.cpu.beam import walk_routes
 from graphwalks.walk.cpu.embedding import embed
 from graphwalks.walk.cpu.selector import Selector, selector_of
+from graphwalks.walk.cpu.step import Walker
 from graphwalks.work import Workers
 
 if TYPE_CHECKING:

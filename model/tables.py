@@ -31,8 +31,6 @@ Table = TypeVar("Table")
 
 _ANCHOR_ORDERS = 4
 """Outward orders worth their own sweeps: four need about half the passes of one, eight little fewer."""
-_SEARCHES_WORTH_ANCHORS = 4
-"""About as many searches without anchors take as long as building them."""
 
 
 class lazy(Generic[Table]):
@@ -146,6 +144,21 @@ class Tables:
     def fans(self) -> Fans:
         return fans_of(self.shape.triangles, len(self.shape.positions))
 
+    def shortcut_graph(self, nodes: Ints | None = None) -> Graph:
+        """The surface metric's graph, or a part of it that has every link between two of `nodes`."""
+        shape, fans, workers = self.shape, self.fans, self.engine.workers
+        chosen = np.arange(len(shape.positions), dtype=np.int32) if nodes is None else nodes
+        links = workers.map(
+            lambda chunk: shortcut_links(shape.positions, shape.triangles, fans, chosen[chunk]),
+            workers.split(len(chosen), 2048, 16384),
+        )
+        return build_graph(len(shape.positions), *map(np.concatenate, zip(*links, strict=True)))
+
+    def space_on(self, graph: Graph) -> Space:
+        """Without anchors."""
+        stretch = 1.0 if self.costs is None else float(self.costs.min())
+        return Space(graph, NO_ANCHORS, self.components, self.shape.positions, stretch)
+
     @lazy
     def embedding(self) -> Singles:
         def build() -> Arrays:
@@ -158,21 +171,14 @@ class MetricTables:
     """A metric: a weighted graph over the shape's nodes, with its anchors."""
 
     def __init__(self, shared: Tables, metric: Metric) -> None:
-        self.shared, self.metric, self._searches = shared, metric, 0
-
-    def _shortcut_graph(self) -> Arrays:
-        shape, fans, workers = self.shared.shape, self.shared.fans, self.shared.engine.workers
-        links = workers.map(
-            lambda nodes: shortcut_links(shape.positions, shape.triangles, fans, nodes.start, nodes.stop),
-            workers.split(len(shape.positions), 2048, 16384),
-        )
-        return build_graph(len(shape.positions), *map(np.concatenate, zip(*links, strict=True)))._asdict()
+        self.shared, self.metric = shared, metric
+        self.searches = 0
 
     @lazy
     def graph(self) -> Graph:
         if self.metric == "edges":
             return self.shared.edge_graph
-        return Graph(**self.shared.cached("surface-graph", self._shortcut_graph))
+        return Graph(**self.shared.cached("surface-graph", lambda: self.shared.shortcut_graph()._asdict()))
 
     def _build_anchors(self) -> Arrays:
         shared, graph, workers = self.shared, self.graph, self.shared.engine.workers
@@ -206,21 +212,11 @@ class MetricTables:
         return {"table": table, "unit": np.array([unit])}
 
     @lazy
-    def bare_space(self) -> Space:
-        shared = self.shared
-        stretch = 1.0 if shared.costs is None else float(shared.costs.min())
-        return Space(self.graph, NO_ANCHORS, shared.components, shared.shape.positions, stretch)
-
-    @lazy
     def space(self) -> Space:
         anchors = self.shared.cached(f"{self.metric}-anchors", self._build_anchors)
-        return self.bare_space._replace(anchors=Anchors(anchors["table"], float(anchors["unit"][0])))
-
-    def space_for_search(self, searches: int) -> Space:
-        """The first few searches do not wait for anchors, which make them faster but no different."""
-        self._searches += searches
-        return (
-            self.space
-            if self._searches > _SEARCHES_WORTH_ANCHORS or "space" in vars(self)
-            else self.bare_space
+        return self.shared.space_on(self.graph)._replace(
+            anchors=Anchors(anchors["table"], float(anchors["unit"][0]))
         )
+
+    def is_built(self, table: str) -> bool:
+        return table in vars(self)

@@ -12,6 +12,7 @@ from graphwalks.geometry.routes import Routes, no_routes, routes_at
 from graphwalks.geometry.search import Effort, finish_routes
 from graphwalks.locations import Located
 from graphwalks.options import Options
+from graphwalks.queries.first_searches import space_for_search
 from graphwalks.tables import MetricTables, Tables
 
 CORRIDOR_RINGS = 2
@@ -61,7 +62,7 @@ def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[So
     """The answers to `pairs` [n, 2], chunk by chunk."""
     shared, ports, on_surface = tables.shared, pairs.ports, tables.metric == "surface"
     engine, scratches, walks = shared.engine, shared.scratches, options.method != "search"
-    space = tables.space if walks else tables.space_for_search(len(pairs.ends))
+    space = tables.space if walks else space_for_search(tables, pairs)
     embedding = shared.embedding if walks else None
     # Straightening does for a route across faces what the corridor does for one along edges.
     effort = Effort(options.tolerance, 0 if on_surface else CORRIDOR_RINGS, True)

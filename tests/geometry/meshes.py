@@ -28,7 +28,9 @@ class Mesh:
         self.matrix = as_matrix(self.graph, self.size)
 
     def links(self, first, last):
-        return shortcut_links(self.positions, self.triangles, self.fans, first, last)
+        return shortcut_links(
+            self.positions, self.triangles, self.fans, np.arange(first, last, dtype=np.int32)
+        )
 
     def fields(self, sources):
         return dijkstra(self.matrix, indices=sources)

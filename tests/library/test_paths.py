@@ -147,6 +147,19 @@ def test_answers_do_not_depend_on_the_batch_the_threads_or_earlier_queries(rng, 
             np.testing.assert_array_equal(batched.points, other.points)
 
 
+def test_a_first_search_builds_little_and_answers_as_later_ones_do(ball, rng):
+    vertices, faces = ball.surface.vertices, ball.surface.faces
+    ball.surface.prepare()
+    points = [
+        [Point(*place) for place in pair] for pair in vertices[faces[:20]].mean(axis=1).reshape(10, 2, 3)
+    ]
+    for pair in [*rng.integers(1500, size=(30, 2)).tolist(), *points]:
+        fresh = Surface(vertices, faces)
+        first = fresh.path(*pair, method="search")
+        np.testing.assert_array_equal(first.points, ball.surface.path(*pair, method="search").points)
+        assert fresh.nbytes < ball.surface.nbytes / 2
+
+
 def test_paths_are_a_sequence(ball):
     paths = ball.surface.paths([(0, target) for target in range(50)])
     assert [path.length for path in paths[-2:]] == [paths[48].length, paths[-1].length]

@@ -8,8 +8,9 @@ from graphwalks.network.architecture import Architecture
 from graphwalks.network.model import Network
 from graphwalks.network.weights import Weights
 from graphwalks.walk import reference
-from graphwalks.walk.cpu.beam import Walker, walk_routes
+from graphwalks.walk.cpu.beam import walk_routes
 from graphwalks.walk.cpu.selector import selector_of
+from graphwalks.walk.cpu.step import Walker
 from tests.geometry.meshes import bumpy_ball, soup
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphwalks.arrays import Floats, Ints
-from graphwalks.compiled import grown, kernel
+from graphwalks.compiled import grown, kernel, signed
 from graphwalks.geometry.faces.fans import Fans
 from graphwalks.geometry.faces.views import MAX_VIEWS, VIEW, apex_of, look_around
 from graphwalks.geometry.graph import Graph, separation
@@ -15,13 +15,14 @@ _USUAL_LINKS = 44
 
 @kernel
 def shortcut_links(
-    positions: Floats, triangles: Triangles, fans: Fans, first: int, last: int
+    positions: Floats, triangles: Triangles, fans: Fans, nodes: Ints
 ) -> tuple[Ints, Ints, Floats]:
-    """The tails, heads and lengths of the links that the nodes `first .. last - 1` add to the graph."""
+    """The tails, heads and lengths of the links that some nodes add to the graph."""
     views = np.empty(MAX_VIEWS, VIEW)
-    room, used = _USUAL_LINKS * (last - first), 0
+    room, used = _USUAL_LINKS * len(nodes), 0
     tails, heads, lengths = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    for node in range(first, last):
+    for row in range(len(nodes)):
+        node = signed(nodes[row])
         count = look_around(positions, triangles, fans, node, at(positions, node), views)
         room = used + count + fans.offsets[node + 1] - fans.offsets[node]
         tails, heads, lengths = grown(tails, room), grown(heads, room), grown(lengths, room)
