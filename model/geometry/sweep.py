@@ -100,7 +100,8 @@ def sweep(
             ready += is_ready
             later += not is_ready
         # Meshes are far from even, so the stride adapts until a round takes a fair share of the front.
-        if ready * 3 >= waiting:
+        # The share is smaller where links are many, since a node that must wait again costs more there.
+        if ready * max(3, degree // 6) >= waiting:
             stride *= 0.8
         else:
             stride = max(stride * 1.25, (distances[scratch.waiting[0]] - nearest) * 0.1)

@@ -106,6 +106,11 @@ def test_points_on_a_cube_that_see_a_corner_by_several_ways(rng, method):
         assert box.distances(Point(x, y, 0))[7] <= shortest * 1.01
 
 
+def test_a_long_path_that_grazes_a_row_of_vertices():
+    strip = Surface(*grid(3, 9000, 1, 3000))
+    assert strip.path(0, 3 * 9000 - 1).length == pytest.approx(np.hypot(1, 3000), rel=1e-6)
+
+
 def test_a_cube_and_a_fan():
     assert Surface(*cube()).path(0, 7).length == pytest.approx(5**0.5)
     fan = Surface(*disc_fan(2000))

@@ -32,6 +32,9 @@ _NO_LINK = -2
 _FIRST_ROOM = 2048
 _FEW_NODES = 4
 _MAX_PASSES = 20_000
+_MANY_PASSES, _NEGLIGIBLE = 64, 1e-9
+"""A bend moves along a row of collinear nodes one node a pass, for ever less gain. Giving up at this share of
+the length leaves under a millionth, and keeps the work from growing with the square of a long path."""
 _LEAST_GAIN = 1e-13
 """A stretch of path that shortens by a smaller share has only been moved by rounding, and is left alone."""
 _SAME_PLACE, _ROUNDING = 1e-11, 4e-16
@@ -77,17 +80,17 @@ def _pin_route(
 
 
 @routine
-def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _Bench) -> tuple[int, bool]:
-    """One pass from `path` to `out`. Returns the new size, and whether the path got shorter."""
+def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _Bench) -> tuple[int, float]:
+    """One pass from `path` to `out`. Returns the new size, and how much shorter the path got."""
     stretch, start = bench.stretch, course.source
     used = size = signed(0)
-    copied, scanned, old_length, shortened = 0, 0, 0.0, False
+    copied, scanned, old_length, gain = 0, 0, 0.0, 0.0
     for pin in range(count):
         if path[pin].code >= 0:
             continue
         old_length += path[pin].share
         if size + pin - scanned >= len(stretch):
-            return FULL, False
+            return FULL, 0.0
         is_joined, is_loose = scanned > copied, path[pin].loose and pin < count - 1
         if is_joined or is_loose:
             for index in range(scanned, pin):
@@ -102,7 +105,7 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
             if released:
                 continue
         if size == FULL or used + (size + 1 if is_joined else scanned - copied) >= len(out):
-            return FULL, False
+            return FULL, 0.0
 
         end = at(course.positions, path[pin].node) if pin < count - 1 else course.target
         if is_joined:
@@ -110,7 +113,7 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
             stretch[size - 1].node, before = path[pin].node, used
             used, length = pull_taut(course, stretch[:size], start, end, bench.funnel, out, used)
             if length < old_length * (1 - _LEAST_GAIN):
-                shortened = True
+                gain += old_length - length
                 out[max(before - 1, 0)].loose = True
             else:
                 for index in range(before, used):
@@ -120,17 +123,26 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
                 out[used], used = path[index], used + 1
             out[used - 1].loose = False
         start, copied, size, old_length = end, scanned, 0, 0.0
-    return used, shortened
+    return used, gain
+
+
+@routine
+def _length_of(path: Array, count: int) -> float:
+    length = 0.0
+    for index in range(count):
+        length += path[index].share if path[index].code < 0 else 0.0
+    return length
 
 
 @routine
 def _tighten(course: Course, count: int, bench: _Bench) -> int:
     """Shorten `bench.path` until nothing more is gained, and return its size."""
     path, spare = bench.path, bench.spare
-    for _ in range(_MAX_PASSES):
-        count, shortened = _release_pins(course, path, count, spare, bench)
+    negligible = _NEGLIGIBLE * _length_of(path, count)
+    for done in range(_MAX_PASSES):
+        count, gain = _release_pins(course, path, count, spare, bench)
         path, spare = spare, path
-        if not shortened:
+        if gain <= (negligible if done > _MANY_PASSES else 0):
             break
     for index in range(count):
         bench.path[index] = path[index]
@@ -147,9 +159,7 @@ def _solve(
         count = _tighten(course, count, bench)
     if count > 1 and len(route) <= _FEW_NODES:
         # Across a few large faces, the nodes that a route had to visit say little of the best way round.
-        length = 0.0
-        for index in range(count):
-            length += bench.path[index].share if bench.path[index].code < 0 else 0.0
+        length = _length_of(bench.path, count)
         size = sight_line(course, fans, first, last, length * (1 - _SAME_PLACE), views, bench.stretch)
         if size > 0:
             steps, source, target = bench.stretch[:size], course.source, course.target
