@@ -23,6 +23,10 @@ router = make_router("queries")
 _BYTES_PER_DISTANCE = 8
 
 
+def _wants_npy(call: Call) -> bool:
+    return wants(call.request.headers.get("accept", ""), NPY)
+
+
 async def _answer(
     call: Call,
     mesh: MeshRecord,
@@ -31,7 +35,7 @@ async def _answer(
     locations: list[Array | None],
     measure: Callable[[Surface], Arrays],
 ) -> Response:
-    as_npy = wants(call.request.headers.get("accept", ""), NPY)
+    as_npy = _wants_npy(call)
 
     def answer(surface: Surface, metric: Metric) -> Response:
         arrays, snapped = measure(surface), snapping(surface, metric, *locations)
@@ -57,6 +61,8 @@ async def _from_sources(
         starts, ends = for_surface(sources), for_surface(targets)
         if not labelled:
             return {"distances": surface.distances(sources.item(), ends, **options.keywords())}
+        if _wants_npy(call) and (ends is None or len(sources) > 1):  # such an answer has no room for labels
+            return {"distances": surface.distances(starts, ends, **options.keywords())}
         distances, nearest = surface.nearest_sources(starts, ends, **options.keywords())
         unreached: Any = None
         labels = np.where(nearest < 0, unreached, nearest) if (nearest < 0).any() else nearest
