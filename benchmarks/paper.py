@@ -32,7 +32,7 @@ from graphwalks.walk.reference import BeamSearch, Scorer, embed
 SHORT_RUN = (
     "--epochs 3 --generated-shapes 12 --targets 32 --batch-size 128 --held-out-shapes 1 --held-out-pairs 8"
 )
-PUBLISHED = "--softness 0 --regret-weight 0 --geodesic-weight 1"
+PUBLISHED = "--learning-rate 0.004 --softness 0 --regret-weight 0 --geodesic-weight 1"
 PAPER = f"--features paper {PUBLISHED}"
 VARIANTS = {
     "As published": PAPER,
@@ -42,7 +42,7 @@ VARIANTS = {
     "As published, without the classification loss": f"{PAPER} --classification-weight 0",
     "As published, without the geodesic loss": f"{PAPER} --geodesic-weight 0",
     "Ours, short run": "",
-    "Ours, without anchors": "--features invariant",
+    "Ours, without anchors": "--features invariant --learning-rate 0.004 --softness 0.3 --regret-weight 2",
     "Ours, without the regret loss": "--regret-weight 0",
     "Ours, without the regret loss or soft labels": "--regret-weight 0 --softness 0",
     "Ours, without the embedding": "--no-embedding",

@@ -21,6 +21,7 @@ from benchmarks.peers.contenders import INTERFACES, OURS, PEERS
 from benchmarks.peers.report import Row, draw_plots, print_report
 from benchmarks.peers.workload import Workload, workload_for
 from graphwalks.arrays import Array, Arrays
+from graphwalks.results import DEFAULT_WELD
 
 Trial = tuple[dict[str, float], float, Arrays]
 
@@ -54,7 +55,7 @@ def _errors(task: str, answers: Array, fields: Array, work: Workload) -> tuple[f
 
 
 def _measure(shape: str, arguments: argparse.Namespace, folder: Path) -> Iterator[Row]:
-    work = workload_for(shape)
+    work = workload_for(shape, None if arguments.no_weld else DEFAULT_WELD)
     work.save(folder / "workload.npz")
     label = f"generated {len(work.vertices) // 1000}k" if shape.isdecimal() else Path(shape).stem
     print(f"{label}: {len(work.vertices):,} vertices", file=sys.stderr)
@@ -90,6 +91,7 @@ def main() -> None:
     parser.add_argument("--metrics", nargs="+", choices=list(PEERS), default=list(PEERS))
     parser.add_argument("--interfaces", action="store_true", help="also go through HTTP and the command line")
     parser.add_argument("--skip", nargs="+", default=[], help="contenders; pygeodesic's last truth is kept")
+    parser.add_argument("--no-weld", action="store_true", help="for the peers and the prepared library")
     parser.add_argument("--patience", type=float, default=300, help="seconds for one contender on one shape")
     parser.add_argument("--output", type=Path, help="a JSON file of all figures; other shapes' stay in it")
     parser.add_argument("--plots", type=Path, help="a folder to draw into")
@@ -101,7 +103,7 @@ def main() -> None:
     for shape in arguments.shapes:
         with tempfile.TemporaryDirectory() as folder:
             new = list(_measure(shape, arguments, Path(folder)))
-        rows = [row for row in rows if row.shape not in {each.shape for each in new}] + new
+        rows = [row for row in rows if row[:3] not in {each[:3] for each in new}] + new
         if output:
             output.write_text("[\n" + ",\n".join(json.dumps(row._asdict()) for row in rows) + "\n]\n")
     print_report(rows)

@@ -47,12 +47,13 @@ def _queries(surface: Any, metric: str, work: Workload) -> Queries:
 
 def library(metric: Any, _: ExitStack) -> SetUp:
     from graphwalks import Engine, Surface
+    from graphwalks.results import DEFAULT_WELD
 
     engine = Engine("cpu")
     engine.warm_up()
 
     def set_up(work: Workload) -> Queries:
-        surface = Surface(work.vertices, work.faces, engine=engine)
+        surface = Surface(work.vertices, work.faces, weld=DEFAULT_WELD if work.welds else None, engine=engine)
         surface.prepare(metric)
         return _queries(surface, metric, work)
 

@@ -65,12 +65,14 @@ def _ratio(rows: Sequence[Row], duel: Duel) -> str:
     return f"{min(theirs) / ours[0]:.{1 if min(theirs) > ours[0] else 2}f}" if ours and theirs else ""
 
 
+def _is_empty_set_up(row: Row) -> bool:
+    return row.task == "set-up" and row.contender.endswith(("unprepared", "command"))
+
+
 def _cell(row: Row) -> str:
     time = f"{row.seconds:.3g} s" if row.seconds >= 1 else f"{row.seconds * 1000:.3g} ms"
     if row.task == "set-up":
-        return (
-            f"{time}, {row.megabytes:.0f} MB" if row.contender in ("GraphWalks", *PEERS[row.metric]) else time
-        )
+        return f"{time}, {row.megabytes:.0f} MB" if "," not in row.contender else time
     if not row.mean_error or row.mean_error < 1e-6:
         return time
     worst = f" ({row.worst_error:.1%})" if row.task == "path" else ""
@@ -80,7 +82,7 @@ def _cell(row: Row) -> str:
 def print_report(rows: Sequence[Row]) -> None:
     sizes = dict(sorted({row.shape: row.vertices for row in rows}.items(), key=lambda item: item[1]))
     for metric in PEERS:
-        own = [row for row in rows if row.metric == metric]
+        own = [row for row in rows if row.metric == metric and not _is_empty_set_up(row)]
         shapes = [shape for shape in sizes if any(row.shape == shape for row in own)]
         print(f"`{metric}`: time, mean error (worst error), and with set-up the peak memory\n")
         cells = {(row.task, row.label, row.shape): _cell(row) for row in own}

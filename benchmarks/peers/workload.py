@@ -1,5 +1,6 @@
 """One shape and the questions that every contender answers on it."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Workload(NamedTuple):
     """Each starts at one of `sources`, so that their exact fields hold its true length."""
     batch: Longs
     radius: float
+    welds: bool
 
     def save(self, path: Path) -> None:
         np.savez(path, **self._asdict())
@@ -39,20 +41,22 @@ class Workload(NamedTuple):
     @classmethod
     def load(cls, path: Path) -> "Workload":
         with np.load(path) as arrays:
-            return cls(**{**arrays, "radius": float(arrays["radius"])})
+            return cls(**{**arrays, "radius": float(arrays["radius"]), "welds": bool(arrays["welds"])})
 
 
 def _generated(vertex_count: int) -> Surface:
     random = np.random.default_rng(2024)
     mesh = creature(random)
+    while math.log(vertex_count / len(mesh.vertices), 4) % 1 < 0.85:  # subdividing quadruples the count
+        mesh = creature(random)
     while len(mesh.vertices) < vertex_count:
         mesh = mesh._make(subdivide(*mesh))
     return Surface(*remodelled(random, mesh, 0))
 
 
-def workload_for(shape: str) -> Workload:
+def workload_for(shape: str, weld: float | None) -> Workload:
     """`shape` is a file, or the least number of vertices for a generated one."""
-    surface = _generated(int(shape)) if shape.isdecimal() else Surface.load(shape)
+    surface = _generated(int(shape)) if shape.isdecimal() else Surface.load(shape, weld=weld)
     tables, random = surface.tables, np.random.default_rng(0)
     kept = tables.components == np.bincount(tables.components).argmax()
     kept |= not len(surface.faces)  # a cloud's graph depends on all of its points
@@ -74,5 +78,6 @@ def workload_for(shape: str) -> Workload:
         sources=sources,
         pairs=np.column_stack([starts, random.choice(np.setdiff1d(largest, sources), len(starts))]),
         batch=random.choice(largest, (max(BATCH, MATRIX_SIDE), 2)),
+        welds=weld is not None,
         radius=float(np.median(balls.distances[balls.indptr[1:] - 1])),
     )
