@@ -50,7 +50,6 @@ class Engine:
             raise InvalidInputError(f"The device must be auto, cpu or cuda, not {device!r}.")
         self.threads = _setting(threads, "GRAPHWALKS_THREADS", "The number of threads") or _available_cores()
         budget = _setting(device_memory, "GRAPHWALKS_DEVICE_MEMORY", "The device memory, in bytes,")
-        weights = weights or os.environ.get("GRAPHWALKS_WEIGHTS")
         self.weights = weights if isinstance(weights, Weights) else Weights.load(weights)
         self.workers = Workers(self.threads)
         self._compiled = self.weights.architecture == Architecture()
