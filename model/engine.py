@@ -28,6 +28,12 @@ def _available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def checked_device(name: str) -> str:
+    if name not in ("auto", "cpu", "cuda"):
+        raise InvalidInputError(f"The device must be auto, cpu or cuda, not {name!r}.")
+    return name
+
+
 def _setting(given: int | None, variable: str, name: str) -> int | None:
     text = os.environ.get(variable) or None if given is None else str(given)
     if text is not None and (not text.isdecimal() or int(text) < 1):
@@ -45,9 +51,7 @@ class Engine:
         weights: str | os.PathLike[str] | Weights | None = None,
         device_memory: int | None = None,
     ) -> None:
-        device = device or os.environ.get("GRAPHWALKS_DEVICE") or "auto"
-        if device not in ("auto", "cpu", "cuda"):
-            raise InvalidInputError(f"The device must be auto, cpu or cuda, not {device!r}.")
+        device = checked_device(device or os.environ.get("GRAPHWALKS_DEVICE") or "auto")
         self.threads = _setting(threads, "GRAPHWALKS_THREADS", "The number of threads") or _available_cores()
         budget = _setting(device_memory, "GRAPHWALKS_DEVICE_MEMORY", "The device memory, in bytes,")
         self.weights = weights if isinstance(weights, Weights) else Weights.load(weights)

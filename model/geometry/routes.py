@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Floats, Ints, Longs, offsets_of, spans
-from graphwalks.compiled import inlined
+from graphwalks.compiled import grown, inlined, kernel
 
 
 class Routes(NamedTuple):
@@ -25,6 +25,16 @@ def no_routes(count: int) -> Routes:
 def routes_at(routes: Routes, rows: Longs) -> Routes:
     sizes = routes.offsets[rows + 1] - routes.offsets[rows]
     return Routes(offsets_of(sizes), routes.nodes[spans(routes.offsets[rows], sizes)], routes.lengths[rows])
+
+
+@kernel
+def append_route(offsets: Longs, nodes: Ints, row: int, route: Ints) -> Ints:
+    """Make `route` the row after those written so far. Returns `nodes`, or a longer copy."""
+    offsets[row + 1] = offsets[row] + len(route)
+    nodes = grown(nodes, offsets[row + 1])
+    for index, node in enumerate(route):
+        nodes[offsets[row] + index] = node
+    return nodes
 
 
 @inlined

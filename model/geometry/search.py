@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Flags, Floats, Ints
-from graphwalks.compiled import grown, kernel, routine, signed, unsigned
+from graphwalks.compiled import kernel, routine, signed, unsigned
 from graphwalks.geometry.anchors import Anchors, goal_of, lower_units, prefetch_row, row_of
 from graphwalks.geometry.graph import Graph, prefetch_links, usual_degree
 from graphwalks.geometry.heap import entry_for, node_in, priority_in, remove_top, rise
 from graphwalks.geometry.ports import Ports, port, port_count
-from graphwalks.geometry.routes import Routes, trace_back
+from graphwalks.geometry.routes import Routes, append_route, trace_back
 from graphwalks.geometry.scratch import Scratch, forget
 from graphwalks.geometry.space import Space, bound_between, connected
 
@@ -157,8 +157,5 @@ def finish_routes(
                     length, route, searched[row] = bound, scratch.route[:size], True
             lengths[row] = length
             excess[row] = min(length / bound - 1, effort.tolerance) if length > bound else 0.0
-        offsets[row + 1] = offsets[row] + len(route)
-        nodes = grown(nodes, offsets[row + 1])
-        for index, node in enumerate(route):
-            nodes[offsets[row] + index] = node
+        nodes = append_route(offsets, nodes, row, route)
     return Routes(offsets, nodes[: offsets[-1]], lengths), excess, searched

@@ -69,13 +69,12 @@ def _swept_rows(tables: MetricTables, sources: Located, targets: Located, matrix
 
 def _huddles(tables: MetricTables, sources: Located) -> list[Longs]:
     """The sources in blocks that lie together, since those settle in few passes; the most central first."""
-    edges, columns = tables.shared.edge_graph, [np.zeros(len(sources.ends))]
+    edges, places = tables.shared.edge_graph, np.full((len(sources.ends), _BEACONS), np.inf)
     with tables.shared.scratches.borrow() as scratch:
-        for _ in range(_BEACONS):
-            beacon = np.min(columns[1:] or columns, axis=0).argmax()
+        for column in range(_BEACONS):
+            beacon = places.min(axis=1).argmax()
             ends = sources.ends[beacon : beacon + 1]
-            columns.append(distances_to(edges, sources.ports, ends, sources.ends, False, scratch)[0])
-    places = np.column_stack(columns[1:])
+            places[:, column] = distances_to(edges, sources.ports, ends, sources.ends, False, scratch)[0]
     places = np.minimum(places, 2 * places[places < np.inf].max())
 
     def split(rows: Longs) -> list[Longs]:

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from graphwalks.engine import Engine
+from graphwalks.engine import Engine, checked_device
 from graphwalks.errors import DeviceUnavailableError, InvalidInputError
 from graphwalks.network.architecture import WIDTH, Architecture
 from graphwalks.network.losses import classification_loss, geodesic_loss, regret_loss, step_probabilities
@@ -56,9 +56,7 @@ def lesson_loss(network: Network, embedding: Tensor, lessons: Lessons, recipe: R
 
 
 def _device(name: str) -> torch.device:
-    if name not in ("auto", "cpu", "cuda"):
-        raise InvalidInputError(f"The device must be auto, cpu or cuda, not {name!r}.")
-    if name == "cuda" and not torch.cuda.is_available():
+    if checked_device(name) == "cuda" and not torch.cuda.is_available():
         raise DeviceUnavailableError("No CUDA device was found. Use the device `auto` or `cpu`.")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from graphwalks.arrays import Ints
-from graphwalks.compiled import grown, inlined, kernel, routine, signed, unsigned
+from graphwalks.compiled import inlined, kernel, routine, signed, unsigned
 from graphwalks.geometry.anchors import goal_of, prefetch_row, row_of, upper_units
 from graphwalks.geometry.graph import Graph
 from graphwalks.geometry.ports import Ports, place, port, port_count
-from graphwalks.geometry.routes import Routes, trace_back
+from graphwalks.geometry.routes import Routes, append_route, trace_back
 from graphwalks.geometry.scratch import Scratch
 from graphwalks.geometry.space import Space, bound_between, connected, norm
 from graphwalks.geometry.vectors import minus
@@ -98,9 +98,8 @@ def _seed(ports: Ports, end: int, trail: Trail) -> int:
 def _longest_walk(space: Space, ports: Ports, ends: Ints) -> float:
     node, length = port(ports, ends[0], 0)
     units = upper_units(row_of(space.anchors, node), goal_of(space.anchors, ports, ends[1]))
-    return DETOUR * (
-        length + (units + len(space.positions)) * space.anchors.unit
-    )  # a link loses under a unit
+    lost_to_rounding = len(space.positions)  # a link loses under a unit
+    return DETOUR * (length + (units + lost_to_rounding) * space.anchors.unit)
 
 
 @inlined
@@ -148,8 +147,5 @@ def walk_routes(space: Space, walker: Walker, ports: Ports, pairs: Ints, scratch
                 forward.distances[forward.touched[index]] = np.inf
             for index in range(behind):
                 backward.distances[backward.touched[index]] = np.inf
-        offsets[row + 1] = offsets[row] + size
-        nodes = grown(nodes, offsets[row + 1])
-        for index in range(size):
-            nodes[offsets[row] + index] = scratch.route[index]
+        nodes = append_route(offsets, nodes, row, scratch.route[:size])
     return Routes(offsets, nodes[: offsets[-1]], lengths)
