@@ -11,11 +11,12 @@ import threading
 import uvicorn
 
 from graphwalks import Surface
-from graphwalks.app.application import create_app
-from graphwalks.app.logs import configure_logs
-from graphwalks.app.problems import InvalidSettingsError, NotReadyError
-from graphwalks.app.service import Service
-from graphwalks.app.settings import Settings
+
+from .http.application import create_app
+from .http.service import Service
+from .monitoring.logs import configure_logs
+from .problems import InvalidSettingsError, NotReadyError
+from .settings import Settings
 
 # Longer than nginx's and most load balancers', so that the proxy is the one to close an idle connection.
 _KEEP_ALIVE_SECONDS = 75
@@ -42,7 +43,7 @@ def _url(listener: socket.socket) -> str:
 
 
 def _load_sample(service: Service, url: str) -> None:
-    from graphwalks.training.shapes import sample_shape
+    from graphwalks.shapes.generated import sample_shape
 
     shape, _ = service.catalog.add(Surface(*sample_shape(), engine=service.engine), "sample")
     service.catalog.prepare(shape, shape.record.metrics[0])

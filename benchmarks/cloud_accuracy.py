@@ -12,10 +12,10 @@ from pygeodesic.geodesic import PyGeodesicAlgorithmExact
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from graphwalks.arrays import Floats, Ints
 from graphwalks.formats import is_supported, read_file
 from graphwalks.geometry.cloud.graph import neighbor_graph
 from graphwalks.geometry.graph import label_components, straight_graph
+from graphwalks.kernels.arrays import Floats, Ints
 
 
 def suits_pygeodesic(vertices: Floats, faces: Ints) -> bool:

@@ -20,10 +20,10 @@ from torch import Tensor
 
 from graphwalks import Engine, Surface
 from graphwalks.app.cli import main as command
-from graphwalks.arrays import Floats, Longs
 from graphwalks.geometry.ports import NO_PORTS
+from graphwalks.kernels.arrays import Floats, Longs
 from graphwalks.network.architecture import WIDTH, Architecture
-from graphwalks.network.features import Steps, cosine, norm, selector_features
+from graphwalks.network.features import Steps, cosine, lengths_of, selector_features
 from graphwalks.network.model import Network
 from graphwalks.network.weights import Weights
 from graphwalks.training.evaluation import Truth, connected_pairs, score_walks, shape_files, shortest_paths
@@ -60,7 +60,7 @@ Walks = Callable[[Test], tuple[Floats, Longs]]
 
 
 def _nearest_in_space(steps: Steps, *_: Tensor) -> Tensor:
-    return -norm(steps.target[:, None] - steps.next_positions) / steps.mean_link[:, None]
+    return -lengths_of(steps.target[:, None] - steps.next_positions) / steps.mean_link[:, None]
 
 
 def _best_aligned(steps: Steps, *_: Tensor) -> Tensor:

@@ -15,9 +15,9 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from graphwalks import Engine, Point, Surface
-from graphwalks.arrays import Floats, Longs
+from graphwalks.kernels.arrays import Floats, Longs
+from graphwalks.shapes.generated import sample_shape
 from graphwalks.training.evaluation import connected_pairs, link_matrix, shortest_paths
-from graphwalks.training.shapes import sample_shape
 
 
 def run_time(surface: Surface, pairs: Longs) -> None:

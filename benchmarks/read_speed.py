@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 import trimesh
 
-from graphwalks.arrays import Array
 from graphwalks.formats import read
+from graphwalks.kernels.arrays import Array
 
 
 def terrain(vertex_count: int) -> trimesh.Trimesh:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphwalks import Engine, Surface
-from graphwalks.arrays import Floats, Ints
+from graphwalks.kernels.arrays import Floats, Ints
 
 
 def ours(vertices: Floats, faces: Ints, radius: float, engine: Engine) -> tuple[csr_array, float]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import graphwalks
-from graphwalks.training.shapes import sample_shape
+from graphwalks.shapes.generated import sample_shape
 
 vertices, faces = sample_shape()
 target = graphwalks.Surface(vertices, faces)

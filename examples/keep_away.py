@@ -25,7 +25,7 @@ def field(centre):
     return (vertices, Delaunay(points).simplices), rough, pairs
 
 
-def lesson():
+def example():
     """Routes across a patch, the distances left to their targets, and how near each vertex is to it."""
     mesh, rough, pairs = field(random.uniform(12, 17, 2))
     pairs[::2, 0] = random.choice(len(rough), len(pairs) // 2)  # some from anywhere
@@ -36,10 +36,10 @@ def lesson():
     return surface, routes, torch.tensor(left), torch.tensor(danger)
 
 
-walker, lessons = graphwalks.Walker(), [lesson() for _ in range(24)]
+walker, examples = graphwalks.Walker(), [example() for _ in range(24)]
 optimizer = torch.optim.Adam(walker.parameters(), 0.01)
 for step in range(500):
-    surface, routes, left, danger = lessons[step % len(lessons)]
+    surface, routes, left, danger = examples[step % len(examples)]
     choices = walker(surface, routes)
     route, here, there = choices.routes[:, None], choices.vertices[:, None], choices.candidates
     detours = choices.lengths + left[route, there] - left[route, here]

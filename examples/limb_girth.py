@@ -3,7 +3,7 @@
 import numpy as np
 
 import graphwalks
-from graphwalks.training.shapes import sample_shape
+from graphwalks.shapes.generated import sample_shape
 
 hand = graphwalks.Surface(*sample_shape())
 

@@ -1,9 +1,11 @@
 """Geodesic paths, distances and neighbourhoods on meshes and point clouds."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from graphwalks.errors import (
+from . import hooks
+from .errors import (
     DeviceUnavailableError,
     GraphWalksError,
     InvalidFileError,
@@ -16,10 +18,10 @@ from graphwalks.errors import (
 )
 
 if TYPE_CHECKING:
-    from graphwalks.engine import Engine
-    from graphwalks.results import NearestSources, Neighborhood, Neighborhoods, Path, Point, Summary
-    from graphwalks.surface import Surface
-    from graphwalks.walker import Walker
+    from .engine import Engine
+    from .results import NearestSources, Neighborhood, Neighborhoods, Path, Point, Summary
+    from .surface import Surface
+    from .walker import Walker
 
 __all__ = [
     "DeviceUnavailableError",
@@ -50,3 +52,11 @@ def __getattr__(name: str) -> Any:
     module = {"Engine": "engine", "Surface": "surface", "Walker": "walker"}.get(name, "results")
     globals()[name] = getattr(import_module(f"graphwalks.{module}"), name)
     return globals()[name]
+
+
+def _deferred(module: str, function: str) -> Callable[..., Any]:
+    return lambda *arguments: getattr(import_module(module, __name__), function)(*arguments)
+
+
+hooks.run_every_query = _deferred(".startup.warm_up", "run_every_query")
+hooks.qualify_card = _deferred(".startup.qualify", "qualify_card")

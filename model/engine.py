@@ -4,24 +4,26 @@ import os
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from graphwalks.arrays import Floats, Ints, Singles
-from graphwalks.errors import InvalidInputError
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.ports import Ports
-from graphwalks.geometry.routes import Routes
-from graphwalks.geometry.scratch import Scratch
-from graphwalks.geometry.space import Space
-from graphwalks.gpu.accelerator import Accelerator, has_driver
-from graphwalks.network.architecture import Architecture
-from graphwalks.network.weights import Weights
-from graphwalks.walk.cpu.beam import walk_routes
-from graphwalks.walk.cpu.embedding import embed
-from graphwalks.walk.cpu.selector import Selector, selector_of
-from graphwalks.walk.cpu.step import Walker
-from graphwalks.work import Workers
+from . import hooks
+from .errors import InvalidInputError
+from .geometry.graph import Graph
+from .geometry.ports import Ports
+from .geometry.routes import Routes
+from .geometry.scratch import Scratch
+from .geometry.space import Space
+from .gpu.accelerator import Accelerator, has_driver
+from .inputs.environment import variable
+from .kernels.arrays import Floats, Ints, Singles
+from .network.architecture import Architecture
+from .network.weights import Weights
+from .walk.cpu.beam import walk_routes
+from .walk.cpu.embedding import embed
+from .walk.cpu.selector import Selector, selector_of
+from .walk.cpu.step import BeamSettings
+from .work import Workers
 
 if TYPE_CHECKING:
-    from graphwalks.network.model import Network
+    from .network.model import Network
 
 
 def _available_cores() -> int:
@@ -34,8 +36,8 @@ def checked_device(name: str) -> str:
     return name
 
 
-def _setting(given: int | None, variable: str, name: str) -> int | None:
-    text = os.environ.get(variable) or None if given is None else str(given)
+def _setting(given: int | None, key: str, name: str) -> int | None:
+    text = variable(key) if given is None else str(given)
     if text is not None and (not text.isdecimal() or int(text) < 1):
         raise InvalidInputError(f"{name} must be a whole number from 1 up, not {text!r}.")
     return None if text is None else int(text)
@@ -51,9 +53,9 @@ class Engine:
         weights: str | os.PathLike[str] | Weights | None = None,
         device_memory: int | None = None,
     ) -> None:
-        device = checked_device(device or os.environ.get("GRAPHWALKS_DEVICE") or "auto")
-        self.threads = _setting(threads, "GRAPHWALKS_THREADS", "The number of threads") or _available_cores()
-        budget = _setting(device_memory, "GRAPHWALKS_DEVICE_MEMORY", "The device memory, in bytes,")
+        device = checked_device(device or variable("device") or "auto")
+        self.threads = _setting(threads, "threads", "The number of threads") or _available_cores()
+        budget = _setting(device_memory, "device_memory", "The device memory, in bytes,")
         self.weights = weights if isinstance(weights, Weights) else Weights.load(weights)
         self.workers = Workers(self.threads)
         self._compiled = self.weights.architecture == Architecture()
@@ -77,13 +79,13 @@ class Engine:
 
     @cached_property
     def _network(self) -> "Network":
-        from graphwalks.network.model import Network
+        from .network.model import Network
 
         return Network.from_weights(self.weights)
 
     def embed(self, graph: Graph, positions: Floats) -> Singles:
         if not self._compiled:
-            from graphwalks.walk import reference
+            from .walk import reference
 
             return reference.embed(self._network, graph, positions)
         if self.gpu and (embedding := self.gpu.embed(graph, positions)) is not None:
@@ -101,20 +103,18 @@ class Engine:
         scratch: Scratch,
     ) -> Routes:
         if not self._compiled:
-            from graphwalks.walk import reference
+            from .walk import reference
 
             return reference.BeamSearch(self._network, space, embedding, beam_width).routes(
                 ports, pairs, both_ways
             )
         return walk_routes(
-            space, Walker(self._selector, embedding, beam_width, both_ways), ports, pairs, scratch
+            space, BeamSettings(self._selector, embedding, beam_width, both_ways), ports, pairs, scratch
         )
 
     def warm_up(self) -> None:
         """Compile every kernel, or load it from the disk cache. A GPU is also checked and timed."""
-        from graphwalks.warm_up import run_every_query
-
-        run_every_query(self)
+        hooks.run_every_query(self)
         if self.gpu:
             self.gpu.start()
 

@@ -12,15 +12,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphwalks.arrays import Array, Floats, Ints, Longs, offsets_of, spans
-from graphwalks.errors import InvalidGeometryError
-from graphwalks.geometry.faces.shortcuts import ports_of
-from graphwalks.geometry.ports import Ports
-from graphwalks.geometry.routes import Routes
-from graphwalks.geometry.shape import Shape
-from graphwalks.options import Keywords
-from graphwalks.queries.routing import Polylines, solve
-from graphwalks.surface import Pairs, Surface
+from .errors import InvalidGeometryError
+from .geometry.faces.shortcuts import ports_of
+from .geometry.ports import Ports
+from .geometry.routes import Routes
+from .geometry.shape import Shape
+from .inputs.options import Keywords
+from .kernels.arrays import Array, Floats, Ints, Longs, offsets_of, spans
+from .queries.routing import Polylines, solve
+from .surface import Pairs, Surface
 
 
 class _Blend(NamedTuple):
@@ -117,7 +117,7 @@ def _changed(surface: Surface, vertices: Tensor | None, cost: Tensor | None) -> 
         return surface
     changed = Surface.from_definition(own | given, surface.tables.engine)
     positions = _node_positions(surface, torch.tensor(changed.vertices)).numpy()
-    vars(changed.tables)["shape"] = replace(surface.tables.shape, positions=positions)
+    changed.tables.on_shape(replace(surface.tables.shape, positions=positions))
     return changed
 
 

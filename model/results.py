@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from graphwalks.arrays import Floats, Ints, Longs
+from .kernels.arrays import Floats, Ints, Longs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -8,20 +8,20 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from graphwalks.arrays import Array, Arrays, Floats, Ints
-from graphwalks.definition import Definition
-from graphwalks.engine import Engine, default_engine
-from graphwalks.errors import InvalidQueryError
-from graphwalks.geometry.ports import NO_PORTS
-from graphwalks.geometry.triangles import areas, count_non_manifold_edges
-from graphwalks.locations import Located, as_locations, locate, locate_both, location_list
-from graphwalks.options import Keywords, Options, checked_options, non_negative, whole_number
-from graphwalks.queries.distances import distance_matrix, named_distances, nearest_sources
-from graphwalks.queries.neighborhoods import neighborhoods
-from graphwalks.queries.paths import Paths, joined
-from graphwalks.queries.routing import pair_lengths
-from graphwalks.queries.samples import farthest_samples
-from graphwalks.results import (
+from .engine import Engine, default_engine
+from .errors import InvalidQueryError
+from .geometry.ports import NO_PORTS
+from .geometry.triangles import areas, count_non_manifold_edges
+from .inputs.definition import Definition
+from .inputs.options import Keywords, Options, checked_options, non_negative, whole_number
+from .kernels.arrays import Array, Arrays, Floats, Ints
+from .queries.distances import distance_matrix, named_distances, nearest_sources
+from .queries.locations import Located, as_locations, locate, locate_both, location_list
+from .queries.neighborhoods import neighborhoods
+from .queries.paths import Paths, joined
+from .queries.routing import pair_lengths
+from .queries.samples import farthest_samples
+from .results import (
     DEFAULT_WELD,
     Location,
     Metric,
@@ -31,7 +31,10 @@ from graphwalks.results import (
     Path,
     Summary,
 )
-from graphwalks.tables import Cache, MetricTables, Tables, count_bytes
+from .tables.caching import Cache
+from .tables.metric import MetricTables
+from .tables.shared import Tables
+from .tables.sizes import count_bytes
 
 Locations = Sequence[Location] | Array
 Pairs = Sequence[Sequence[Location]] | Array
@@ -70,7 +73,7 @@ class Surface:
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> "Surface":
         """Read a file, whose extension names its format. The options are the constructor's."""
-        from graphwalks.formats import read_file
+        from .formats import read_file
 
         return cls(*read_file(path), **options)
 

@@ -9,17 +9,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from graphwalks.arrays import spans
-from graphwalks.definition import as_array, vertex_numbers
-from graphwalks.errors import InvalidQueryError
-from graphwalks.network.features import selector_features
-from graphwalks.network.losses import step_probabilities
-from graphwalks.network.model import Network
-from graphwalks.network.weights import Weights
-from graphwalks.results import Metric
-from graphwalks.surface import Surface
-from graphwalks.walk.reference import embed_nodes
-from graphwalks.walk.terrain import LinkedNodes, Terrain, indices
+from .errors import InvalidQueryError
+from .inputs.definition import as_array, vertex_numbers
+from .kernels.arrays import spans
+from .network.features import selector_features
+from .network.losses import step_probabilities
+from .network.model import Network
+from .network.weights import Weights
+from .results import Metric
+from .surface import Surface
+from .walk.reference import embed_nodes
+from .walk.terrain import LinkedNodes, Terrain, indices
 
 
 class Choices(NamedTuple):

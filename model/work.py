@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
-from graphwalks.errors import LimitExceededError
+from .errors import LimitExceededError
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")

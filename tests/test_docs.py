@@ -18,7 +18,7 @@ import httpx
 import pytest
 
 from graphwalks.formats import write_ply
-from graphwalks.training.shapes import sample_shape
+from graphwalks.shapes.generated import sample_shape
 from tests.servers import Process, Server, free_port, program
 
 ROOT = Path(__file__).parents[1]

@@ -8,7 +8,7 @@ import textwrap
 from pathlib import Path
 
 import graphwalks
-from graphwalks import compiled
+from graphwalks.kernels.source import modules_behind
 
 ROOT = Path(__file__).parents[1]
 
@@ -17,15 +17,10 @@ def test_every_export_exists():
     assert all(getattr(graphwalks, name).__name__ == name for name in graphwalks.__all__)
 
 
-def test_a_kernels_cache_key_covers_the_constants_that_it_imports(monkeypatch):
-    read, before = compiled._read_module, compiled.source_hash("graphwalks.walk.cpu.beam")
-    monkeypatch.setattr(
-        compiled, "_read_module", lambda name: (b"changed", []) if name.endswith(".rules") else read(name)
-    )
-    assert compiled.source_hash.__wrapped__("graphwalks.walk.cpu.beam") != before
-    assert compiled.source_hash.__wrapped__("graphwalks.geometry.sweep") == compiled.source_hash(
-        "graphwalks.geometry.sweep"
-    )
+def test_a_kernels_cache_key_covers_the_constants_that_it_imports():
+    assert "graphwalks.walk.rules" in modules_behind("graphwalks.walk.cpu.beam")
+    assert "graphwalks.kernels.simd" in modules_behind("graphwalks.geometry.graph")
+    assert "graphwalks.walk.rules" not in modules_behind("graphwalks.geometry.sweep")
 
 
 def test_a_wheel_answers_with_its_own_weights_and_without_torch_or_the_web_packages(tmp_path):
@@ -38,7 +33,7 @@ def test_a_wheel_answers_with_its_own_weights_and_without_torch_or_the_web_packa
         [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source], check=True
     )
     assert {path.name.split("-")[0] for path in site.iterdir()} == {"bin", "graphwalks"}
-    assert (site / "graphwalks/app/static/index.html").exists()
+    assert (site / "graphwalks/app/viewer/static/index.html").exists()
     script = f"""
         import sys
         import graphwalks

@@ -6,14 +6,15 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from graphwalks.app.cli.distances import distances
-from graphwalks.app.cli.evaluate import evaluate
-from graphwalks.app.cli.neighborhood import neighborhood
-from graphwalks.app.cli.path import path
-from graphwalks.app.cli.sample import sample
-from graphwalks.app.cli.serve import serve
-from graphwalks.app.cli.train import train
 from graphwalks.errors import GraphWalksError
+
+from .distances import distances
+from .evaluate import evaluate
+from .neighborhood import neighborhood
+from .path import path
+from .sample import sample
+from .serve import serve
+from .train import train
 
 app = typer.Typer(
     help="Geodesic paths, distances and neighbourhoods on meshes and point clouds.",

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-from graphwalks.app.cli import options
 from graphwalks.errors import InvalidQueryError
+
+from . import options
 
 
 @options.grouped
@@ -28,7 +29,7 @@ def distances(
     """Measure from the nearest source to every vertex, or to some targets."""
     import numpy as np
 
-    from graphwalks.app.cli import exports, inputs, report
+    from . import exports, inputs, report
 
     sources = inputs.locations("--source", source, source_point)
     targets = inputs.locations("--target", target, target_point)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from graphwalks.app.cli.options import AsJson
+from .options import AsJson
 
 _COLUMNS = {
     "arrived": "{:.1%}",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from graphwalks.arrays import Array, Floats
+from graphwalks.kernels.arrays import Array, Floats
 
 # Near to far. Lightness falls evenly, so the order survives grey print and colour blindness.
 _RAMP = np.array(

@@ -11,11 +11,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from graphwalks import Engine, Surface
-from graphwalks.app.cli.options import ShapeOptions
-from graphwalks.arrays import Array
 from graphwalks.errors import InvalidInputError
+from graphwalks.kernels.arrays import Array
 from graphwalks.results import Location, Point
 from graphwalks.work import supervised
+
+from .options import ShapeOptions
 
 
 def _numbers(text: str, origin: str) -> Array:

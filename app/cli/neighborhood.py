@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-from graphwalks.app.cli import options
 from graphwalks.errors import InvalidQueryError
+
+from . import options
 
 
 @options.grouped
@@ -23,8 +24,9 @@ def neighborhood(
     """List the vertices around a place, nearest first."""
     import numpy as np
 
-    from graphwalks.app.cli import exports, inputs, report
-    from graphwalks.arrays import Arrays
+    from graphwalks.kernels.arrays import Arrays
+
+    from . import exports, inputs, report
 
     centre = inputs.location("--source", source, source_point)
     if radius is None and k is None:

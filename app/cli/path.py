@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from graphwalks.app.cli import options
 from graphwalks.errors import InvalidQueryError
+
+from . import options
 
 
 @options.grouped
@@ -21,7 +22,7 @@ def path(
     as_json: options.AsJson = False,
 ) -> None:
     """Find the shortest path between two places on a shape."""
-    from graphwalks.app.cli import exports, inputs, report
+    from . import exports, inputs, report
 
     start = inputs.location("--source", source, source_point)
     end = inputs.location("--target", target, target_point)

@@ -9,11 +9,12 @@ import numpy as np
 import typer
 
 from graphwalks import Surface
-from graphwalks.app.cli import exports
-from graphwalks.app.cli.options import QueryOptions, ShapeOptions
-from graphwalks.arrays import Array, Floats
 from graphwalks.errors import InvalidInputError
+from graphwalks.kernels.arrays import Array, Floats
 from graphwalks.results import Location, Point
+
+from . import exports
+from .options import QueryOptions, ShapeOptions
 
 Writers = dict[str, Callable[[], bytes]]
 """By extension."""

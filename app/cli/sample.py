@@ -11,7 +11,7 @@ from graphwalks.errors import InvalidInputError
 def sample(file: Annotated[Path, typer.Argument(metavar="FILE.ply", help="Where to write it.")]) -> None:
     """Write the sample shape, to try the other commands on."""
     from graphwalks.formats import write_ply
-    from graphwalks.training.shapes import sample_shape
+    from graphwalks.shapes.generated import sample_shape
 
     if file.suffix.lower() != ".ply":
         raise InvalidInputError(f"the sample is written as PLY; name the file {file.stem}.ply")

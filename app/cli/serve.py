@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from graphwalks.app.settings import Limits, Settings
+from ..settings import Limits, Settings
 
 
 def serve(**flags: Any) -> None:
@@ -19,7 +19,7 @@ def serve(**flags: Any) -> None:
         name = str(fault["loc"][0])
         hint = f"--{name.replace('_', '-')} or GRAPHWALKS_{name.upper()}"
         raise typer.BadParameter(fault["msg"], param_hint=hint) from None
-    from graphwalks.app.server import run
+    from ..server import run
 
     run(settings)
 

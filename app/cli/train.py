@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from graphwalks.app.cli.options import grouped
 from graphwalks.errors import InvalidInputError
 from graphwalks.network.architecture import Architecture
 from graphwalks.training.recipe import Recipe
+
+from .options import grouped
 
 
 class Features(StrEnum):

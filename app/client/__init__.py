@@ -1,9 +1,9 @@
 """A client for the service, with the methods and the result types of `Surface`."""
 
-from graphwalks.app.client.client import Client
-from graphwalks.app.client.connection import ServerError, ServerUnreachableError
-from graphwalks.app.client.surface import RemoteSurface
-from graphwalks.app.problems import MeshNotFoundError, QueueFullError, UnauthorizedError
+from ..problems import MeshNotFoundError, QueueFullError, UnauthorizedError
+from .client import Client
+from .connection import ServerError, ServerUnreachableError
+from .surface import RemoteSurface
 
 __all__ = [
     "Client",

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, Self
 
-from graphwalks.app.client.connection import Connection
-from graphwalks.app.client.surface import RemoteSurface
-from graphwalks.app.problems import MeshNotFoundError
-from graphwalks.definition import Definition
 from graphwalks.errors import InvalidGeometryError
 from graphwalks.formats import write_ply
+from graphwalks.inputs.definition import Definition
+from graphwalks.inputs.environment import variable
 from graphwalks.results import DEFAULT_WELD
+
+from ..problems import MeshNotFoundError
+from .connection import Connection
+from .surface import RemoteSurface
 
 
 class Client:
@@ -30,7 +32,7 @@ class Client:
         timeout: float | None = None,
         retries: int = 5,
     ) -> None:
-        key = os.environ.get("GRAPHWALKS_API_KEY") if api_key is None else api_key
+        key = variable("api_key") if api_key is None else api_key
         self._connection = Connection(url, key, timeout, retries)
 
     def load(self, path: str | os.PathLike[str], **options: Any) -> RemoteSurface:

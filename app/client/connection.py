@@ -9,9 +9,10 @@ import httpx
 import numpy as np
 import orjson
 
-from graphwalks.app import problems
 from graphwalks.errors import GraphWalksError, InvalidInputError, InvalidQueryError
 from graphwalks.results import Point
+
+from .. import problems
 
 _TRY_AGAIN = (429, 503)
 _CONNECT_SECONDS = 10

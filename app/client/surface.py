@@ -10,13 +10,14 @@ import numpy as np
 import orjson
 
 from graphwalks import NearestSources, Neighborhood, Neighborhoods, Path, Point, Summary
-from graphwalks.app.client.connection import Connection
-from graphwalks.arrays import Floats, Ints
-from graphwalks.definition import as_array
 from graphwalks.errors import InvalidGeometryError, InvalidQueryError
 from graphwalks.formats import Geometry, read
-from graphwalks.options import Keywords
+from graphwalks.inputs.definition import as_array
+from graphwalks.inputs.options import Keywords
+from graphwalks.kernels.arrays import Floats, Ints
 from graphwalks.results import Location, Metric
+
+from .connection import Connection
 
 _NPY = "application/x-npy"
 _NPZ = "application/x-npz"

@@ -20,7 +20,7 @@ from platformdirs import user_cache_path
 from benchmarks.peers.contenders import INTERFACES, OURS, PEERS
 from benchmarks.peers.report import Row, draw_plots, print_report
 from benchmarks.peers.workload import Workload, workload_for
-from graphwalks.arrays import Array, Arrays
+from graphwalks.kernels.arrays import Array, Arrays
 from graphwalks.results import DEFAULT_WELD
 
 Trial = tuple[dict[str, float], float, Arrays]

@@ -8,8 +8,8 @@ import numpy as np
 from trimesh.remesh import subdivide
 
 from graphwalks import Surface
-from graphwalks.arrays import Floats, Ints, Longs
 from graphwalks.geometry.graph import tails_of
+from graphwalks.kernels.arrays import Floats, Ints, Longs
 from graphwalks.training.shapes import creature, remodelled
 
 SOURCES, TARGETS_PER_SOURCE = 8, 25

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats, Ints
-from graphwalks.errors import GraphWalksError, InvalidFileError, LimitExceededError
+from ..errors import GraphWalksError, InvalidFileError, LimitExceededError
+from ..kernels.arrays import Array, Floats, Ints
 
 # Words for where the n-th item of an array stands in the file, such as "line 12".
 Locate = Callable[[int], str]
@@ -22,7 +22,7 @@ class Geometry(NamedTuple):
     faces: Ints  # [m, 3] triangles; m is 0 for a cloud
 
 
-class Limits(NamedTuple):
+class ReadLimits(NamedTuple):
     """Bounds that a reader checks before it allocates."""
 
     max_bytes: int | None = None

@@ -9,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from graphwalks.errors import InvalidFileError, UnsupportedFormatError
-from graphwalks.formats.content import Geometry, Limits
+from ..errors import InvalidFileError, UnsupportedFormatError
+from .content import Geometry, ReadLimits
 
 # Extension to module. Each module has `read(data, limits)`, and is imported when first needed.
 _READERS = {
@@ -52,7 +52,7 @@ def read(
             f"the name {name[-80:]!r} has no known extension; "
             f"use one of {', '.join(_READERS)}, with or without .gz"
         )
-    limits = Limits(max_bytes, max_vertices)
+    limits = ReadLimits(max_bytes, max_vertices)
     # Browsers unpack a download and keep its name, so the content decides.
     if data.startswith(b"\x1f\x8b\x08"):
         data = _gunzip(data, limits)
@@ -81,7 +81,7 @@ def _extension(name: str) -> str:
     return dot + extension
 
 
-def _gunzip(data: bytes, limits: Limits) -> bytes:
+def _gunzip(data: bytes, limits: ReadLimits) -> bytes:
     unpacked = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:

@@ -7,15 +7,15 @@ from tempfile import TemporaryDirectory
 
 from nibabel.freesurfer.io import read_geometry
 
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, check_room, mesh, refusing_damage
+from ..errors import InvalidFileError
+from .content import Geometry, ReadLimits, check_room, mesh, refusing_damage
 
 _TRIANGLES = re.compile(rb"\xff\xff\xfe[^\n]*+\n[^\n]*+\n(.{8})", re.DOTALL)
 _QUADS = re.compile(rb"\xff\xff([\xff\xfd])(.{3})(.{3})", re.DOTALL)
 _FACE_SIZE = 12
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     if header := _TRIANGLES.match(data):
         vertex_count, face_count = struct.unpack(">II", header[1])
         vertex_size = 12

@@ -8,14 +8,14 @@ import numpy as np
 from nibabel.gifti.gifti import GiftiImage
 from nibabel.gifti.util import gifti_encoding_codes
 
-from graphwalks.arrays import Array
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, cloud, mesh, refusing_damage
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array
+from .content import Geometry, ReadLimits, cloud, mesh, refusing_damage
 
 _WIDEST_ROW = 3 * 8
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     if b"<!ENTITY" in data:
         raise InvalidFileError("the file declares XML entities, which GIFTI does not use")
     with refusing_damage("GIFTI"):
@@ -33,7 +33,7 @@ def read(data: bytes, limits: Limits) -> Geometry:
         return mesh(vertices, _decode(triangles[0], limits)) if triangles else cloud(vertices)
 
 
-def _decode(array: ElementTree.Element, limits: Limits) -> Array:
+def _decode(array: ElementTree.Element, limits: ReadLimits) -> Array:
     """nibabel unpacks without a bound, so it sees one array, and only once that is known to fit."""
     encoding = gifti_encoding_codes.label[array.attrib["Encoding"]]
     if encoding == "External":

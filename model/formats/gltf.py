@@ -8,18 +8,18 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from graphwalks.arrays import Array, Floats, Ints
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, as_indices, mesh, refusing_damage
-from graphwalks.formats.gltf_document import Document, Json
-from graphwalks.formats.polygons import unstrip
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array, Floats, Ints
+from .content import Geometry, ReadLimits, as_indices, mesh, refusing_damage
+from .gltf_document import Document, Json
+from .polygons import unstrip
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
 # What a primitive counts for at least, so that the limit on bytes bounds the work too.
 _PRIMITIVE_BYTES = 1024
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     with refusing_damage("GLB or glTF"):
         document = Document(data, limits)
         vertices, faces = [np.empty((0, 3))], [np.empty((0, 3), np.int32)]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from graphwalks.arrays import Array
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Limits, as_indices, check_room
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array
+from .content import ReadLimits, as_indices, check_room
 
 Json = dict[str, Any]
 
@@ -19,7 +19,7 @@ _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_m
 
 
 class Document:
-    def __init__(self, data: bytes, limits: Limits) -> None:
+    def __init__(self, data: bytes, limits: ReadLimits) -> None:
         text, self._binary = _split_chunks(data) if data.startswith(b"glTF") else (data, memoryview(b""))
         self.root: Json = json.loads(text)
         self._limits = limits

@@ -7,8 +7,8 @@ import laspy
 import lazrs
 import numpy as np
 
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, check_room, cloud, refusing_damage
+from ..errors import InvalidFileError
+from .content import Geometry, ReadLimits, check_room, cloud, refusing_damage
 
 _BYTES_AT_ONCE = 1 << 22
 _RECORD_HEADER_SIZE = 54
@@ -16,7 +16,7 @@ _RECORD_HEADER_SIZE = 54
 _LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     if not data.startswith(b"LASF"):
         raise InvalidFileError("the file does not start with 'LASF', as LAS and LAZ files do")
     with refusing_damage("LAS or LAZ"):

@@ -8,18 +8,10 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy_format
 
-from graphwalks.arrays import Array
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import (
-    Geometry,
-    Limits,
-    as_indices,
-    as_vertices,
-    check_room,
-    cloud,
-    refusing_damage,
-)
-from graphwalks.formats.polygons import triangulate
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array
+from .content import Geometry, ReadLimits, as_indices, as_vertices, check_room, cloud, refusing_damage
+from .polygons import triangulate
 
 _VERTEX_NAMES = (
     "vertices",
@@ -39,14 +31,14 @@ _FACE_NAMES = ("faces", "face", "f", "triangles", "tris", "tri", "polys", "cells
 _MOST_COLUMNS = 16
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     with refusing_damage("NPY or NPZ"):
         if data.startswith(b"PK"):
             return _read_archive(zipfile.ZipFile(io.BytesIO(data)), limits)
         return cloud(_points(_load(io.BytesIO(data), len(data)), limits))
 
 
-def _read_archive(archive: zipfile.ZipFile, limits: Limits) -> Geometry:
+def _read_archive(archive: zipfile.ZipFile, limits: ReadLimits) -> Geometry:
     members = {member.filename.lower().removesuffix(".npy"): member for member in archive.infolist()}
     vertex_name = next((name for name in _VERTEX_NAMES if name in members), None)
     face_name = next((name for name in _FACE_NAMES if name in members), None)
@@ -94,7 +86,7 @@ def _upright(array: Array) -> Array:
     return array.T if array.ndim == 2 and len(array) == 3 and array.shape[1] > _MOST_COLUMNS else array
 
 
-def _points(array: Array, limits: Limits) -> Array:
+def _points(array: Array, limits: ReadLimits) -> Array:
     fields = {name.lower(): name for name in array.dtype.names or ()}
     if {"x", "y", "z"} <= fields.keys():
         array = np.column_stack([array[fields[axis]].ravel() for axis in "xyz"])

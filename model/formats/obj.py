@@ -4,17 +4,17 @@ import re
 
 import numpy as np
 
-from graphwalks.arrays import Array, spans
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, as_vertices
-from graphwalks.formats.polygons import triangulate
-from graphwalks.formats.words import Words, plain_text, quoted, without_comments
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array, spans
+from .content import Geometry, ReadLimits, as_vertices
+from .polygons import triangulate
+from .words import Words, plain_text, quoted, without_comments
 
 # A carriage return keeps the count of lines, but does not end the row.
 _CONTINUATION = re.compile(rb"\\[ \t]*+\n")
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     text = without_comments(plain_text(data))
     words = Words(_CONTINUATION.sub(b" \r", text) + b"\n" if b"\\" in text else text)
     is_vertex, is_face = words.match(words.rows, b"v"), words.match(words.rows, b"f")

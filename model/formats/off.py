@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from graphwalks.arrays import spans
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, as_indices, as_vertices, check_room
-from graphwalks.formats.polygons import triangulate
-from graphwalks.formats.words import Words, plain_text, without_comments
+from ..errors import InvalidFileError
+from ..kernels.arrays import spans
+from .content import Geometry, ReadLimits, as_indices, as_vertices, check_room
+from .polygons import triangulate
+from .words import Words, plain_text, without_comments
 
 # The format makes the keyword optional, and ModelNet glues the counts to it.
 _HEADER = re.compile(
@@ -16,7 +16,7 @@ _HEADER = re.compile(
 )
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     text = without_comments(plain_text(data))
     header = _HEADER.match(text)
     if not header:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Array
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, check_room, cloud
-from graphwalks.formats.words import Words, plain_text
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array
+from .content import Geometry, ReadLimits, check_room, cloud
+from .words import Words, plain_text
 
 _LONGEST_HEADER = 1 << 16
 _DATA_LINE = re.compile(rb"^[ \t]*+DATA[ \t]++(ascii|binary_compressed|binary)[ \t]*+\r?\n", re.I | re.M)
@@ -27,7 +27,7 @@ class _Header(NamedTuple):
     offsets: list[int]  # the same in bytes
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     last = _DATA_LINE.search(data, 0, _LONGEST_HEADER)
     if not last or last[1].lower() == b"ascii":
         data = plain_text(data)
@@ -66,7 +66,7 @@ def _parse_header(text: str) -> _Header:
     return _Header(points, axes, types, [0, *accumulate(counts)], [0, *accumulate(widths)])
 
 
-def _text(text: bytes, start: int, header: _Header, limits: Limits) -> Array:
+def _text(text: bytes, start: int, header: _Header, limits: ReadLimits) -> Array:
     words = Words(text, start)
     check_room(header.points, "points", len(words.rows))
     limits.check_vertices(header.points)
@@ -77,7 +77,7 @@ def _text(text: bytes, start: int, header: _Header, limits: Limits) -> Array:
     return words.coordinates(rows[:, None] + columns)
 
 
-def _binary(data: bytes, start: int, header: _Header, limits: Limits) -> Array:
+def _binary(data: bytes, start: int, header: _Header, limits: ReadLimits) -> Array:
     stride = header.offsets[-1]
     check_room(header.points, "points", (len(data) - start) // stride)
     limits.check_vertices(header.points)
@@ -89,7 +89,7 @@ def _binary(data: bytes, start: int, header: _Header, limits: Limits) -> Array:
     )
 
 
-def _compressed(data: bytes, start: int, header: _Header, limits: Limits) -> Array:
+def _compressed(data: bytes, start: int, header: _Header, limits: ReadLimits) -> Array:
     """One LZF block, which holds all values of one field and then all of the next."""
     import lzf
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats, Ints
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, as_indices, as_vertices
-from graphwalks.formats.ply_header import parse_header
-from graphwalks.formats.ply_records import BinaryRecords, Column, TextRecords
-from graphwalks.formats.polygons import triangulate, unstrip
-from graphwalks.formats.words import plain_text
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array, Floats, Ints
+from .content import Geometry, ReadLimits, as_indices, as_vertices
+from .ply_header import parse_header
+from .ply_records import BinaryRecords, Column, TextRecords
+from .polygons import triangulate, unstrip
+from .words import plain_text
 
 _TRIANGLE = np.dtype([("size", "u1"), ("corners", "<i4", 3)])
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     records: BinaryRecords | TextRecords
     if b"binary_" in data[:4096].lower() and (header := parse_header(data)).byte_order:
         records = BinaryRecords(data, header)

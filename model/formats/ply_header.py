@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.words import quoted
+from ..errors import InvalidFileError
+from .words import quoted
 
 # Type codes that NumPy and, given a byte order, `struct` both understand.
 _TYPES = {

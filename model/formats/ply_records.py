@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Array, spans
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Locate, check_room
-from graphwalks.formats.ply_header import Element, Header, Property
-from graphwalks.formats.words import Words
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array, spans
+from .content import Locate, check_room
+from .ply_header import Element, Header, Property
+from .words import Words
 
 
 class Column(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats, Ints
-from graphwalks.errors import LimitExceededError
+from ..errors import LimitExceededError
+from ..kernels.arrays import Array, Floats, Ints
 
 # Ear clipping is quadratic or worse on a tangled outline.
 MOST_CONCAVE_CORNERS = 20_000

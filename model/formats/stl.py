@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, check_room
-from graphwalks.formats.words import Words, plain_text
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array, Floats
+from .content import Geometry, ReadLimits, check_room
+from .words import Words, plain_text
 
 _HEADER_SIZE = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -14,7 +14,7 @@ _LOOP = {1: b"loop", 2: b"vertex", 6: b"vertex", 10: b"vertex", 14: b"endloop"}
 _COORDINATES = np.array([3, 4, 5, 7, 8, 9, 11, 12, 13])
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     # Binary files may start with "solid" too, but their count and attributes hold zero bytes.
     is_text = b"\0" not in plain_text(data[:1024]) and not _has_binary_size(data)
     corners = _text_corners(data) if is_text else _binary_corners(data)

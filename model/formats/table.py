@@ -9,11 +9,11 @@ from itertools import chain, islice
 
 import numpy as np
 
-from graphwalks.arrays import Floats
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.content import Geometry, Limits, cloud
-from graphwalks.formats.table_layout import BLANK, COMMENT, Layout, find_layout, split
-from graphwalks.formats.words import plain_text, quoted
+from ..errors import InvalidFileError
+from ..kernels.arrays import Floats
+from .content import Geometry, ReadLimits, cloud
+from .table_layout import BLANK, COMMENT, Layout, find_layout, split
+from .words import plain_text, quoted
 
 _LINES_AT_ONCE = 4096
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -24,7 +24,7 @@ _TAIL = 1024
 _SURE_COUNT = 8
 
 
-def read(data: bytes, limits: Limits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry:
     text = plain_text(data)
     if text.count(b"\0", 0, _TAIL) > 8:
         raise InvalidFileError("the file is not text; save the points as CSV or as lines of x y z")

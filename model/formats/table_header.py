@@ -2,7 +2,7 @@
 
 import re
 
-from graphwalks.errors import InvalidFileError
+from ..errors import InvalidFileError
 
 UNIT = re.compile(r"\([^()]{0,20}\)|\[[^\[\]]{0,20}\]")
 _SYNONYMS = (

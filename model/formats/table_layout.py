@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from graphwalks.errors import InvalidFileError
-from graphwalks.formats.table_header import UNIT, find_axes, refuse_other_names
-from graphwalks.formats.words import quoted
+from ..errors import InvalidFileError
+from .table_header import UNIT, find_axes, refuse_other_names
+from .words import quoted
 
 BLANK = " \t\n,;|\"'"
 # A spreadsheet's error values, such as #REF!, stand for lost numbers and are no comments.

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphwalks.arrays import Array, Flags, Floats, Longs
-from graphwalks.errors import InvalidFileError
+from ..errors import InvalidFileError
+from ..kernels.arrays import Array, Flags, Floats, Longs
 
 # Work goes in pieces that fit the processor's cache and keep temporary arrays small.
 _BYTES_AT_ONCE = 1 << 18

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks import simd
-from graphwalks.arrays import Indices, Ints
-from graphwalks.compiled import inlined, kernel
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.ports import Ports, port, port_count
+from ..kernels import simd
+from ..kernels.arrays import Indices, Ints
+from ..kernels.compiled import inlined, kernel
+from .graph import Graph
+from .ports import Ports, port, port_count
 
 ANCHORS = 64
 FAR = 2**30 - 1

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks import simd
-from graphwalks.arrays import Floats, Indices, Ints
-from graphwalks.compiled import inlined, kernel
+from ..kernels import simd
+from ..kernels.arrays import Floats, Indices, Ints
+from ..kernels.compiled import inlined, kernel
+from ..kernels.vectors import at, squared_gap
 
 
 class Graph(NamedTuple):
@@ -72,10 +73,7 @@ def build_graph(node_count: int, tails: Ints, heads: Ints, lengths: Floats) -> G
 
 @inlined
 def separation(positions: Floats, first: int, second: int) -> float:
-    x = positions[first, 0] - positions[second, 0]
-    y = positions[first, 1] - positions[second, 1]
-    z = positions[first, 2] - positions[second, 2]
-    return np.sqrt(x * x + y * y + z * z)
+    return np.sqrt(squared_gap(at(positions, first), at(positions, second)))
 
 
 @kernel

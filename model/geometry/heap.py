@@ -5,8 +5,8 @@ An entry is one integer: the leading bits of a non-negative float, which sort as
 
 import numpy as np
 
-from graphwalks.arrays import Ints, Longs
-from graphwalks.compiled import inlined, signed, unsigned
+from ..kernels.arrays import Ints, Longs
+from ..kernels.compiled import inlined, signed, unsigned
 
 NODE_BITS = 27
 _NODE_MASK = 2**NODE_BITS - 1

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from graphwalks import simd
-from graphwalks.arrays import Array, Flags, Floats, Indices, Ints, Longs
-from graphwalks.compiled import inlined, kernel, unsigned
-from graphwalks.geometry.graph import Graph, prefetch_links, usual_degree
-from graphwalks.geometry.ports import Ports, port, port_count
+from ..kernels import simd
+from ..kernels.arrays import Array, Flags, Floats, Indices, Ints, Longs
+from ..kernels.compiled import inlined, kernel, unsigned
+from .graph import Graph, prefetch_links, usual_degree
+from .ports import Ports, port, port_count
 
 LANES = 32
 _GROWTH = 1.15

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Indices, Ints
-from graphwalks.compiled import inlined, signed
-from graphwalks.geometry.vectors import Vector, at
+from ..kernels.arrays import Floats, Indices, Ints
+from ..kernels.compiled import inlined, signed
+from ..kernels.vectors import Vector, at
 
 
 class Ports(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints, Longs, offsets_of, spans
-from graphwalks.compiled import grown, inlined, kernel
+from ..kernels.arrays import Floats, Ints, Longs, offsets_of, spans
+from ..kernels.compiled import grown, inlined, kernel
 
 
 class Routes(NamedTuple):

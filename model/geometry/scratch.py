@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphwalks.arrays import Floats, Indices, Ints, Longs
-from graphwalks.compiled import inlined
+from ..kernels.arrays import Floats, Indices, Ints, Longs
+from ..kernels.compiled import inlined
 
 
 class Scratch(NamedTuple):

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Flags, Floats, Ints
-from graphwalks.compiled import kernel, routine, signed, unsigned
-from graphwalks.geometry.anchors import Anchors, goal_of, lower_units, prefetch_row, row_of
-from graphwalks.geometry.graph import Graph, prefetch_links, usual_degree
-from graphwalks.geometry.heap import entry_for, node_in, priority_in, remove_top, rise
-from graphwalks.geometry.ports import Ports, port, port_count
-from graphwalks.geometry.routes import Routes, append_route, trace_back
-from graphwalks.geometry.scratch import Scratch, forget
-from graphwalks.geometry.space import Space, bound_between, connected
+from ..kernels.arrays import Flags, Floats, Ints
+from ..kernels.compiled import kernel, routine, signed, unsigned
+from .anchors import Anchors, goal_of, lower_units, prefetch_row, row_of
+from .graph import Graph, prefetch_links, usual_degree
+from .heap import entry_for, node_in, priority_in, remove_top, rise
+from .ports import Ports, port, port_count
+from .routes import Routes, append_route, trace_back
+from .scratch import Scratch, forget
+from .space import Space, bound_between, connected
 
 _ROUNDING = 1e-12
 """A route must be this much shorter to count as another: the same links may add up in another order."""

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from graphwalks.arrays import Array, Flags, Floats, Ints, Longs, offsets_of, spans
-from graphwalks.compiled import kernel
-from graphwalks.geometry.triangles import Triangles, connect, group_by
-from graphwalks.geometry.weld import weld_boundary, weld_cloud
+from ..kernels.arrays import Array, Flags, Floats, Ints, Longs, offsets_of, spans
+from ..kernels.compiled import kernel
+from .triangles import Triangles, connect, group_by
+from .weld import weld_boundary, weld_cloud
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints
-from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.anchors import Anchors, goal_of, lower_bound
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.ports import Ports, place, port, port_count
-from graphwalks.geometry.vectors import Vector, dot, minus
+from ..kernels.arrays import Floats, Ints
+from ..kernels.compiled import inlined, routine
+from ..kernels.vectors import magnitude, minus
+from .anchors import Anchors, goal_of, lower_bound
+from .graph import Graph
+from .ports import Ports, place, port, port_count
 
 
 class Space(NamedTuple):
@@ -19,11 +19,6 @@ class Space(NamedTuple):
     positions: Floats
     stretch: float
     """No route is shorter than this times the straight line: 1, or the least cost."""
-
-
-@inlined
-def norm(vector: Vector) -> float:
-    return np.sqrt(dot(vector, vector))
 
 
 @inlined
@@ -38,5 +33,7 @@ def bound_between(space: Space, ports: Ports, ends: Ints) -> float:
     for index in range(port_count(ports, ends[0])):
         node, length = port(ports, ends[0], index)
         bound = min(bound, length + lower_bound(space.anchors, node, goal))
-    straight = norm(minus(place(space.positions, ports, ends[0]), place(space.positions, ports, ends[1])))
+    straight = magnitude(
+        minus(place(space.positions, ports, ends[0]), place(space.positions, ports, ends[1]))
+    )
     return max(bound, straight * space.stretch)

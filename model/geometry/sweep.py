@@ -6,11 +6,11 @@ and a node that improves later waits again, so the result is exact whatever the 
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Indices, Ints, Longs
-from graphwalks.compiled import grown, inlined, kernel, routine, unsigned
-from graphwalks.geometry.graph import Graph, prefetch_links, usual_degree
-from graphwalks.geometry.ports import Ports, port, port_count
-from graphwalks.geometry.scratch import Scratch, forget
+from ..kernels.arrays import Floats, Indices, Ints, Longs
+from ..kernels.compiled import grown, inlined, kernel, routine, unsigned
+from .graph import Graph, prefetch_links, usual_degree
+from .ports import Ports, port, port_count
+from .scratch import Scratch, forget
 
 _WAITING, _LOGGED = 1, 2
 _LOOK_AHEAD = 6

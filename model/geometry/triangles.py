@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Flags, Floats, Ints
-from graphwalks.compiled import inlined, kernel
+from ..kernels.arrays import Flags, Floats, Ints
+from ..kernels.compiled import inlined, kernel
 
 
 class Triangles(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints
-from graphwalks.geometry.graph import build_graph, label_components, separations
-from graphwalks.geometry.triangles import Triangles, side_ends
+from ..kernels.arrays import Floats, Ints
+from .graph import build_graph, label_components, separations
+from .triangles import Triangles, side_ends
 
 _PARTNERS = 8
 """Near copies looked up per point. Welding is transitive, so larger clusters still become one."""

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints, Singles
-from graphwalks.errors import DeviceUnavailableError
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.space import Space
-from graphwalks.gpu.merging import Merger
-from graphwalks.gpu.proposals import PAIRS_PER_LAUNCH, Proposal, Proposals
-from graphwalks.network.weights import Weights
-from graphwalks.options import Options
-from graphwalks.work import Workers, slices, supervised
+from .. import hooks
+from ..errors import DeviceUnavailableError
+from ..geometry.graph import Graph
+from ..geometry.space import Space
+from ..inputs.options import Options
+from ..kernels.arrays import Floats, Ints, Singles
+from ..network.weights import Weights
+from ..work import Workers, slices, supervised
+from .merging import Merger
+from .proposals import PAIRS_PER_LAUNCH, Proposal, Proposals
 
 if TYPE_CHECKING:
-    from graphwalks.gpu.card import Card
+    from .card import Card
 
 Result = TypeVar("Result")
 log = logging.getLogger("graphwalks.gpu")
@@ -56,7 +57,7 @@ def has_driver() -> bool:
 def _open_card(weights: Weights, budget: int | None) -> "Card":
     if not has_driver():
         raise DeviceUnavailableError("there is no NVIDIA driver")
-    from graphwalks.gpu.card import Card
+    from .card import Card
 
     return Card.open(weights, budget)
 
@@ -107,10 +108,7 @@ class Accelerator:
         with self._starting, supervised():
             if self.thresholds is None and (card := self._opened()):
                 try:
-                    from graphwalks.gpu import self_check, thresholds
-
-                    self_check.compare_with_cpu(card)
-                    self.thresholds = thresholds.measure(card, self._workers.count)
+                    self.thresholds = hooks.qualify_card(card, self._workers.count)
                     log.info("Using %s from %s", card.name, self.thresholds)
                 except Exception as error:
                     self._give_up(error)
@@ -174,7 +172,7 @@ class Accelerator:
             return False
         if not self._gains_on_fields(graph, len(sources), reached):
             return False
-        from graphwalks.gpu.sweeps import fields, fields_at_once
+        from .sweep.launch import fields, fields_at_once
 
         def fill(rows: slice) -> bool:
             return (
@@ -190,7 +188,7 @@ class Accelerator:
         # The CPU's lanes of integers are twice as fast as its fields.
         if not len(picks) or not self._gains_on_fields(graph, np.size(picks, 1) // 2, len(graph.offsets) - 1):
             return None
-        from graphwalks.gpu.sweeps import anchor_table
+        from .sweep.launch import anchor_table
 
         return self._run(lambda card: anchor_table(card.memory, graph, picks, unit))
 
@@ -198,6 +196,6 @@ class Accelerator:
         least = self._thresholds_for(len(graph.lengths) * _SECONDS_PER_LINK)
         if len(positions) < least.embedded_nodes or not len(graph.lengths):
             return None
-        from graphwalks.gpu.embedding import embed
+        from .embedding import embed
 
         return self._run(lambda card: embed(card.memory, card.weights, graph, positions))

@@ -6,18 +6,18 @@ from functools import cached_property
 
 import torch
 
-from graphwalks.arrays import Ints, Singles
-from graphwalks.errors import DeviceUnavailableError
-from graphwalks.geometry.routes import Routes
-from graphwalks.geometry.space import Space
-from graphwalks.gpu.memory import DeviceMemory
-from graphwalks.gpu.proposals import Proposal
-from graphwalks.gpu.sweeps import lower_bounds
-from graphwalks.network.weights import Weights
-from graphwalks.options import Options
-from graphwalks.walk.gpu.launch import resident_space, walk
-from graphwalks.walk.gpu.selector import DeviceSelector, selector_on
-from graphwalks.walk.rules import GOOD_ENOUGH
+from ..errors import DeviceUnavailableError
+from ..geometry.routes import Routes
+from ..geometry.space import Space
+from ..inputs.options import Options
+from ..kernels.arrays import Ints, Singles
+from ..network.weights import Weights
+from ..walk.rules import GOOD_ENOUGH
+from .memory import DeviceMemory
+from .proposals import Proposal
+from .sweep.launch import lower_bounds
+from .walk.launch import resident_space, walk
+from .walk.selector import DeviceSelector, selector_on
 
 _LEAST_PROVABLE = 1e-4
 """Whole units lose too much to rounding to prove a smaller tolerance."""

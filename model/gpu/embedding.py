@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softsign
 
-from graphwalks.arrays import Floats, Singles, aligned_empty
-from graphwalks.geometry.graph import Graph
-from graphwalks.gpu.memory import DeviceMemory
-from graphwalks.network.architecture import EMBEDDING_LAYERS, TINY, VERTEX_FEATURES, WIDTH
-from graphwalks.network.weights import Weights
-from graphwalks.walk.cpu.embedding import LEAST_VARIANCE
+from ..geometry.graph import Graph
+from ..kernels.arrays import Floats, Singles, aligned_empty
+from ..network.architecture import EMBEDDING_LAYERS, TINY, VERTEX_FEATURES, WIDTH
+from ..network.weights import Weights
+from ..walk.cpu.embedding import LEAST_VARIANCE
+from .memory import DeviceMemory
 
 _BYTES_PER_NODE, _BYTES_PER_ITEM = 128, 512
 """At most: for every node of the shape, and for every node or link of a run."""

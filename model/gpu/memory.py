@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphwalks.arrays import Array
+from ..kernels.arrays import Array
 
 _FEWEST_PROGRAMS = 32
 """With room for fewer, a card is too idle to beat the CPU."""

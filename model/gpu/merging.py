@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from graphwalks.arrays import Ints
+from ..kernels.arrays import Ints
 
 Result = TypeVar("Result")
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Flags, Floats, Ints
-from graphwalks.geometry.ports import Ports
-from graphwalks.geometry.routes import Routes
-from graphwalks.geometry.scratch import Scratch
-from graphwalks.geometry.search import Effort, finish_routes
-from graphwalks.geometry.space import Space
+from ..geometry.ports import Ports
+from ..geometry.routes import Routes
+from ..geometry.scratch import Scratch
+from ..geometry.search import Effort, finish_routes
+from ..geometry.space import Space
+from ..kernels.arrays import Flags, Floats, Ints
 
 PAIRS_PER_LAUNCH = 2**15
 

@@ -6,8 +6,8 @@ from torch.nn.functional import pad, softsign
 from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter
 
-from graphwalks.network.architecture import CHANNELS, EMBEDDING_LAYERS, VERTEX_FEATURES, WIDTH, Architecture
-from graphwalks.network.features import box_of, in_unit_box, norm
+from .architecture import CHANNELS, EMBEDDING_LAYERS, VERTEX_FEATURES, WIDTH, Architecture
+from .features import box_of, in_unit_box, lengths_of
 
 
 class RMAGC(MessagePassing):
@@ -45,7 +45,7 @@ def vertex_features(positions: Tensor, links: Tensor, lengths: Tensor, architect
         positive(degree).log(),
         over_ring(lengths, "min") / mean,
         over_ring(lengths, "max") / mean,
-        norm(over_ring(steps / positive(norm(steps))[:, None], "mean")),
+        lengths_of(over_ring(steps / positive(lengths_of(steps))[:, None], "mean")),
     ]
     return torch.stack(features, 1).float()
 

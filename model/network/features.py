@@ -11,14 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from graphwalks.network.architecture import (
-    FEATURE_CEILING,
-    FEATURE_FLOOR,
-    NEGLIGIBLE_WEIGHT,
-    TINY,
-    WIDTH,
-    Architecture,
-)
+from .architecture import FEATURE_CEILING, FEATURE_FLOOR, NEGLIGIBLE_WEIGHT, TINY, WIDTH, Architecture
 
 
 class Steps(NamedTuple):
@@ -40,7 +33,7 @@ class Steps(NamedTuple):
     stretch: float
 
 
-def norm(vectors: Tensor) -> Tensor:
+def lengths_of(vectors: Tensor) -> Tensor:
     return torch.linalg.vector_norm(vectors, dim=-1)
 
 
@@ -53,7 +46,7 @@ def in_unit_box(positions: Tensor, box: Tensor) -> Tensor:
 
 
 def cosine(first: Tensor, second: Tensor) -> Tensor:
-    product = norm(first) * norm(second)
+    product = lengths_of(first) * lengths_of(second)
     return (first * second).sum(-1) / torch.where(product > 0, product, 1)
 
 
@@ -92,12 +85,16 @@ def _invariant_features(steps: Steps) -> tuple[Tensor, Tensor]:
     next_upper = (steps.next_rows + at_most[:, None]).amin(2).double()
     changes = (steps.next_rows - steps.row[:, None]).float()
     means = changes @ (weights * gaps.sign()[:, None] * inverse_totals[..., None]).mT
-    gap_norm = norm(gaps).double()
+    gap_norm = lengths_of(gaps).double()
 
     lengths, mean_link = steps.lengths, steps.mean_link[:, None]
     to_target = steps.target[:, None] - steps.next_positions
     step = steps.next_positions - steps.position[:, None]
-    straight, next_straight, chord = norm(steps.target - steps.position), norm(to_target), norm(step)
+    straight, next_straight, chord = (
+        lengths_of(steps.target - steps.position),
+        lengths_of(to_target),
+        lengths_of(step),
+    )
     of_step = [
         (chord + next_straight - straight[:, None]) / torch.where(chord > 0, chord, 1) * lengths / mean_link,
         (lengths + (next_lower - lower[:, None]) * unit) / mean_link,
@@ -106,7 +103,7 @@ def _invariant_features(steps: Steps) -> tuple[Tensor, Tensor]:
         # The two cosines and the distance of equation 5, and the first cosine again in anchor space.
         1 - cosine(to_target, step),
         1 - cosine(to_target, (steps.target - steps.source)[:, None]),
-        1 + (changes * gaps[:, None]).sum(2) / (norm(changes) * gap_norm[:, None] + 1),
+        1 + (changes * gaps[:, None]).sum(2) / (lengths_of(changes) * gap_norm[:, None] + 1),
         mean_link / (mean_link + next_straight * steps.stretch),
     ]
     weighted = (lengths[..., None] + means.double() * unit) / mean_link[..., None]
@@ -145,7 +142,7 @@ def _literal_features(steps: Steps, absolute: bool) -> tuple[Tensor, Tensor]:
         parts = [following, target.expand_as(to_target), position.expand_as(to_target)]
     else:
         cosines = [cosine(to_target, following - position), cosine(to_target, target - source)]
-        parts = [(target - position).expand_as(to_target), torch.stack([*cosines, norm(to_target)], 2)]
+        parts = [(target - position).expand_as(to_target), torch.stack([*cosines, lengths_of(to_target)], 2)]
     features = torch.cat(parts, 2).float()
     return pad(features, (0, WIDTH - features.shape[2])), features.new_zeros(len(features), WIDTH)
 

@@ -5,9 +5,9 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from graphwalks.network.architecture import HIDDEN_LAYERS, WIDTH, Architecture
-from graphwalks.network.embedding import VertexEmbedding
-from graphwalks.network.weights import Weights
+from .architecture import HIDDEN_LAYERS, WIDTH, Architecture
+from .embedding import VertexEmbedding
+from .weights import Weights
 
 
 class PathDescriptor(nn.Module):

@@ -12,16 +12,11 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from graphwalks.arrays import Arrays
-from graphwalks.errors import InvalidWeightsError
-from graphwalks.network.architecture import (
-    CHANNELS,
-    EMBEDDING_LAYERS,
-    HIDDEN_LAYERS,
-    VERTEX_FEATURES,
-    WIDTH,
-    Architecture,
-)
+from ..errors import InvalidWeightsError
+from ..files import write_atomically
+from ..inputs.environment import variable
+from ..kernels.arrays import Arrays
+from .architecture import CHANNELS, EMBEDDING_LAYERS, HIDDEN_LAYERS, VERTEX_FEATURES, WIDTH, Architecture
 
 FORMAT = 1
 _METADATA_KEY = "graphwalks"  # a single key, since safetensors writes several in any order
@@ -45,16 +40,6 @@ def _shapes() -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """A crash leaves the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        os.fsync(file.fileno())
-    partial.replace(path)
-
-
 @dataclass(frozen=True)
 class Weights:
     architecture: Architecture
@@ -76,11 +61,7 @@ class Weights:
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> "Weights":
         """Read a file, by default that of `GRAPHWALKS_WEIGHTS`, or else the shipped one."""
-        path = (
-            path
-            or os.environ.get("GRAPHWALKS_WEIGHTS")
-            or str(files("graphwalks.weights") / "graphwalks.safetensors")
-        )
+        path = path or variable("weights") or str(files("graphwalks.weights") / "graphwalks.safetensors")
         try:
             with safe_open(path, "numpy") as file:
                 header = json.loads((file.metadata() or {})[_METADATA_KEY])

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints, Longs, aligned_empty
-from graphwalks.geometry.lanes import LANES, read_lanes, relax_lanes
-from graphwalks.geometry.sweep import distances_to, outward_order
-from graphwalks.locations import Located, pair_up
-from graphwalks.options import Options
-from graphwalks.queries.routing import pair_lengths
-from graphwalks.results import NearestSources
-from graphwalks.tables import MetricTables
-from graphwalks.work import slices
+from ..geometry.lanes import LANES, read_lanes, relax_lanes
+from ..geometry.sweep import distances_to, outward_order
+from ..inputs.options import Options
+from ..kernels.arrays import Floats, Ints, Longs, aligned_empty
+from ..results import NearestSources
+from ..tables.metric import MetricTables
+from ..work import slices
+from .locations import Located, pair_up
+from .routing import pair_lengths
 
 _FEW_TARGETS = 16
 """Up to this many searches are quicker than one sweep."""
@@ -42,7 +42,7 @@ def _close_points(sources: Located, targets: Located, matrix: Floats) -> tuple[L
 
 def _swept_rows(tables: MetricTables, sources: Located, targets: Located, matrix: Floats) -> None:
     shared, graph, ports = tables.shared, tables.graph, sources.ports
-    node_count, workers = len(graph.offsets) - 1, shared.engine.workers
+    node_count, workers = len(graph.offsets) - 1, shared.workers
     matrix[0], _, reached = _sweep(tables, sources.ends[:1], targets)
     gpu = shared.engine.gpu
     if gpu and gpu.fill_matrix(graph, sources.ends[1:], targets.ends, reached, matrix[1:]):
@@ -64,10 +64,10 @@ def _swept_rows(tables: MetricTables, sources: Located, targets: Located, matrix
         relax_lanes(graph, ports, sources.ends[rows], np.stack(orders), 1.0, np.inf, table)
         read_lanes(table, ports, targets.ends, rows, matrix)
 
-    list(workers.map(sweep_together, _huddles(tables, sources)))
+    list(workers.map(sweep_together, _clustered_blocks(tables, sources)))
 
 
-def _huddles(tables: MetricTables, sources: Located) -> list[Longs]:
+def _clustered_blocks(tables: MetricTables, sources: Located) -> list[Longs]:
     """The sources in blocks that lie together, since those settle in few passes; the most central first."""
     edges, places = tables.shared.edge_graph, np.full((len(sources.ends), _BEACONS), np.inf)
     with tables.shared.scratches.borrow() as scratch:

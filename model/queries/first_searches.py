@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from graphwalks.geometry.routes import Routes, no_routes
-from graphwalks.geometry.search import Effort, finish_routes
-from graphwalks.geometry.space import Space
-from graphwalks.locations import Located
-from graphwalks.tables import MetricTables, Tables
+from ..geometry.faces.shortcuts import shortcut_graph
+from ..geometry.routes import Routes, no_routes
+from ..geometry.search import Effort, finish_routes
+from ..geometry.space import Space
+from ..kernels.arrays import Ints
+from ..tables.lazy import is_built
+from ..tables.metric import MetricTables
+from ..tables.shared import Tables
+from .locations import Located
 
 # About as many searches without the table take as long as building it.
 _SEARCHES_WORTH_ANCHORS = 4
@@ -18,6 +22,10 @@ def _shortest(shared: Tables, space: Space, pair: Located) -> Routes:
         return finish_routes(space, pair.ports, pair.ends, no_routes(1), Effort(0.0, 0, True), scratch)[0]
 
 
+def _shortcuts_among(shared: Tables, nodes: Ints) -> Space:
+    return shared.space_on(shortcut_graph(shared.shape, shared.fans, shared.workers, nodes))
+
+
 def _shortcuts_between(shared: Tables, pair: Located) -> Space:
     """No route leaves the ellipsoid that has its ends as foci and its length as the long axis. So the
     shortcuts along the shortest edge path give a length, and those in its ellipsoid hold the answer."""
@@ -25,18 +33,18 @@ def _shortcuts_between(shared: Tables, pair: Located) -> Space:
     along_edges = _shortest(shared, edges, pair).nodes
     if not len(along_edges):
         return edges
-    length = _shortest(shared, shared.space_on(shared.shortcut_graph(along_edges)), pair).lengths[0]
+    length = _shortest(shared, _shortcuts_among(shared, along_edges), pair).lengths[0]
     offsets = [positions - (positions[end] if end >= 0 else pair.ports.points[~end]) for end in pair.ends[0]]
     detours = sum(np.sqrt(np.einsum("nx,nx->n", offset, offset)) for offset in offsets)
     inside = np.union1d(np.flatnonzero(detours <= length * (1 + 1e-6)), along_edges)
-    return shared.space_on(shared.shortcut_graph(inside.astype(np.int32)))
+    return _shortcuts_among(shared, inside.astype(np.int32))
 
 
 def space_for_search(tables: MetricTables, pairs: Located) -> Space:
     tables.searches += len(pairs.ends)
-    if tables.searches > _SEARCHES_WORTH_ANCHORS or tables.is_built("space"):
+    if tables.searches > _SEARCHES_WORTH_ANCHORS or is_built(tables, "space"):
         return tables.space
     is_early = len(pairs.ends) == 1 and tables.searches <= _SEARCHES_WORTH_SHORTCUTS
-    if is_early and tables.metric == "surface" and not tables.is_built("graph"):
+    if is_early and tables.metric == "surface" and not is_built(tables, "graph"):
         return _shortcuts_between(tables.shared, pairs)
     return tables.shared.space_on(tables.graph)

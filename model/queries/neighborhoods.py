@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints, Longs, offsets_of
-from graphwalks.geometry.sweep import balls
-from graphwalks.locations import Located, pair_up
-from graphwalks.options import Options
-from graphwalks.queries.routing import pair_lengths
-from graphwalks.results import Neighborhoods
-from graphwalks.tables import MetricTables
-from graphwalks.work import check_size, item_limit
+from ..geometry.sweep import balls
+from ..inputs.options import Options
+from ..kernels.arrays import Floats, Ints, Longs, offsets_of
+from ..results import Neighborhoods
+from ..tables.metric import MetricTables
+from ..work import check_size, item_limit
+from .locations import Located, pair_up
+from .routing import pair_lengths
 
 Rows = tuple[Longs, Ints, Floats]
 """Each row's size, then its members and their distances, end to end."""
@@ -27,7 +27,7 @@ def _filtered(rows: Rows, radius: float, count: int) -> Rows:
 
 
 def _swept(tables: MetricTables, sources: Located, radius: float, count: int) -> Rows:
-    graph, scratches, workers = tables.graph, tables.shared.scratches, tables.shared.engine.workers
+    graph, scratches, workers = tables.graph, tables.shared.scratches, tables.workers
     room, size = item_limit(), 0
     parts: list[Rows] = [(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0))]
 

@@ -5,14 +5,14 @@ from typing import overload
 
 import numpy as np
 
-from graphwalks.arrays import Floats
-from graphwalks.geometry.routes import Routes
-from graphwalks.locations import Located
-from graphwalks.options import Options
-from graphwalks.queries.routing import Solved, solve
-from graphwalks.results import Path
-from graphwalks.tables import MetricTables
-from graphwalks.work import check_size
+from ..geometry.routes import Routes
+from ..inputs.options import Options
+from ..kernels.arrays import Floats
+from ..results import Path
+from ..tables.metric import MetricTables
+from ..work import check_size
+from .locations import Located
+from .routing import Solved, solve
 
 
 class Paths(Sequence[Path]):

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Flags, Floats, Ints, Longs
-from graphwalks.geometry.faces.straighten import straighten
-from graphwalks.geometry.ports import Ports
-from graphwalks.geometry.routes import Routes, no_routes, routes_at
-from graphwalks.geometry.search import Effort, finish_routes
-from graphwalks.locations import Located
-from graphwalks.options import Options
-from graphwalks.queries.first_searches import space_for_search
-from graphwalks.tables import MetricTables, Tables
+from ..geometry.faces.straighten import straighten
+from ..geometry.ports import Ports
+from ..geometry.routes import Routes, no_routes, routes_at
+from ..geometry.search import Effort, finish_routes
+from ..inputs.options import Options
+from ..kernels.arrays import Flags, Floats, Ints, Longs
+from ..tables.metric import MetricTables
+from ..tables.shared import Tables
+from .first_searches import space_for_search
+from .locations import Located
 
 CORRIDOR_RINGS = 2
 _UNCHECKED = Effort(tolerance=1e12, rings=0, fills_gaps=False)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints
-from graphwalks.compiled import kernel
-from graphwalks.errors import InvalidQueryError
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.ports import NO_PORTS, Ports
-from graphwalks.geometry.scratch import Scratch, new_scratch
-from graphwalks.geometry.sweep import sweep
-from graphwalks.tables import MetricTables
-from graphwalks.work import checkpoint, slices
+from ..errors import InvalidQueryError
+from ..geometry.graph import Graph
+from ..geometry.ports import NO_PORTS, Ports
+from ..geometry.scratch import Scratch, new_scratch
+from ..geometry.sweep import sweep
+from ..kernels.arrays import Floats, Ints
+from ..kernels.compiled import kernel
+from ..tables.metric import MetricTables
+from ..work import checkpoint, slices
 
 _BLOCK = 512
 """Nodes whose furthest member is remembered, so that a sample need not look at every node."""

@@ -8,18 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphwalks.arrays import Arrays, Floats, Longs
-from graphwalks.engine import Engine
-from graphwalks.errors import InvalidInputError
-from graphwalks.formats import read_file
-from graphwalks.network.embedding import vertex_features
-from graphwalks.results import Metric
-from graphwalks.surface import Surface
-from graphwalks.training.evaluation import connected_pairs
-from graphwalks.training.recipe import Recipe
-from graphwalks.training.shapes import Mesh, generated_shape, remodelled
-from graphwalks.training.supervision import Lessons, lessons_of
-from graphwalks.walk.terrain import LinkedNodes
+from ..engine import Engine
+from ..errors import InvalidInputError
+from ..formats import read_file
+from ..kernels.arrays import Arrays, Floats, Longs
+from ..network.embedding import vertex_features
+from ..results import Metric
+from ..surface import Surface
+from ..walk.terrain import LinkedNodes
+from .evaluation import connected_pairs
+from .recipe import Recipe
+from .shapes import Mesh, generated_shape, remodelled
+from .supervision import LabelledSteps, labelled_steps
 
 _HOLD_OUT_EVERY = 6
 _CLOUD_EVERY = 6
@@ -27,12 +27,12 @@ _MOST_REMODELLED_VERTICES = 36_000
 
 
 class Subject(NamedTuple):
-    """One training shape: the embedding's inputs, and its rows among all nodes and all lessons."""
+    """One training shape: the embedding's inputs, and its rows among all nodes and all examples."""
 
     features: Tensor
     links: Tensor
     nodes: slice
-    lessons: slice
+    examples: slice
 
 
 class Exam:
@@ -91,7 +91,7 @@ class Curriculum:
         meshes = list(_with_clouds(given + [generated_shape(random) for _ in range(recipe.generated_shapes)]))
         self.exams = [Exam(mesh, recipe.held_out_pairs, engine, random) for mesh in _with_clouds(held_out)]
         self.subjects: list[Subject] = []
-        self.node_count, lesson_count, parts = 0, 0, []
+        self.node_count, example_count, parts = 0, 0, []
         for index, mesh in enumerate(meshes):
             progress(index, len(meshes))
             surface = Surface(*mesh, engine=engine)
@@ -101,7 +101,7 @@ class Curriculum:
             if not len(nodes.neighbors):
                 continue
             for metric in surface.summary.metrics:
-                part = lessons_of(
+                part = labelled_steps(
                     surface.tables_of(metric),
                     engine.weights.architecture,
                     random,
@@ -113,7 +113,7 @@ class Curriculum:
                         nodes=part.nodes + self.node_count, following=part.following + self.node_count
                     )
                 )
-            rows = slice(lesson_count, lesson_count := len(parts) * recipe.targets * recipe.stretches)
+            rows = slice(example_count, example_count := len(parts) * recipe.targets * recipe.stretches)
             own_nodes = slice(self.node_count, self.node_count + len(nodes.positions))
             features = vertex_features(
                 nodes.positions, nodes.links, nodes.lengths, engine.weights.architecture
@@ -124,4 +124,4 @@ class Curriculum:
             raise InvalidInputError(
                 "There is nothing to train on. Give a folder of meshes, or generate some."
             )
-        self.lessons = Lessons(*map(torch.cat, zip(*parts, strict=True)))
+        self.examples = LabelledSteps(*map(torch.cat, zip(*parts, strict=True)))

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from graphwalks.arrays import Floats, Longs
-from graphwalks.errors import InvalidInputError
-from graphwalks.formats import is_supported
-from graphwalks.results import DEFAULT_BEAM_WIDTH
-from graphwalks.surface import Surface
+from ..errors import InvalidInputError
+from ..formats import is_supported
+from ..kernels.arrays import Floats, Longs
+from ..results import DEFAULT_BEAM_WIDTH
+from ..surface import Surface
 
 STEP_ALLOWANCE = 1.2
 

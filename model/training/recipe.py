@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphwalks.errors import InvalidInputError
+from ..errors import InvalidInputError
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphwalks.arrays import Floats, Ints, Longs
-from graphwalks.geometry.graph import Graph, tails_of
-from graphwalks.geometry.ports import NO_PORTS
-from graphwalks.geometry.sweep import distances_to
-from graphwalks.network.architecture import Architecture
-from graphwalks.network.features import selector_features
-from graphwalks.tables import MetricTables
-from graphwalks.walk.terrain import Terrain
+from ..geometry.graph import Graph, tails_of
+from ..geometry.ports import NO_PORTS
+from ..geometry.sweep import distances_to
+from ..kernels.arrays import Floats, Ints, Longs
+from ..network.architecture import Architecture
+from ..network.features import selector_features
+from ..tables.metric import MetricTables
+from ..walk.terrain import Terrain
 
 STRETCH_STEPS = 4
 _NEAR_SHARE = 0.3
@@ -21,7 +21,7 @@ _NEAR_SHARE = 0.3
 _LARGEST_REGRET = 4.0
 
 
-class Lessons(NamedTuple):
+class LabelledSteps(NamedTuple):
     """`S` stretches of `T` teacher-forced steps with `K` choices. Lengths are in mean links."""
 
     nodes: Tensor  # [S, T]
@@ -32,8 +32,8 @@ class Lessons(NamedTuple):
     regrets: Tensor  # [S, T, K]
     offsets: Tensor  # [S, T, K, 3], from the true next node
 
-    def at(self, rows: Tensor) -> "Lessons":
-        return Lessons(*(part.index_select(0, rows) for part in self))
+    def at(self, rows: Tensor) -> "LabelledSteps":
+        return LabelledSteps(*(part.index_select(0, rows) for part in self))
 
 
 def _next_nodes(graph: Graph, tails: Ints, field: Floats) -> Longs:
@@ -63,13 +63,13 @@ def _stretches(
 
 
 @torch.no_grad()
-def lessons_of(
+def labelled_steps(
     tables: MetricTables,
     architecture: Architecture,
     random: np.random.Generator,
     targets: int,
     per_target: int,
-) -> Lessons:
+) -> LabelledSteps:
     """One sweep from each target labels every vertex. The graph must have a link."""
     terrain, graph = Terrain(tables.space, architecture, torch.device("cpu")), tables.graph
     tails, every_node = tails_of(graph), np.arange(len(graph.offsets) - 1, dtype=np.int32)
@@ -91,7 +91,7 @@ def lessons_of(
         regrets = (steps.lengths + distances[following] - distances[nodes, None]) * per_link
         offsets = (steps.next_positions - terrain.positions[true_next, None]) * per_link[..., None]
         features, situation = selector_features(steps, architecture)
-        lessons = Lessons(
+        examples = LabelledSteps(
             nodes.int(),
             following.int(),
             listed,
@@ -100,5 +100,5 @@ def lessons_of(
             torch.where(listed, regrets, 0).clamp(0, _LARGEST_REGRET).half(),
             (offsets * listed[..., None]).clamp(-_LARGEST_REGRET, _LARGEST_REGRET).half(),
         )
-        parts.append([part.unflatten(0, (per_target, STRETCH_STEPS)) for part in lessons])
-    return Lessons(*map(torch.cat, zip(*parts, strict=True)))
+        parts.append([part.unflatten(0, (per_target, STRETCH_STEPS)) for part in examples])
+    return LabelledSteps(*map(torch.cat, zip(*parts, strict=True)))

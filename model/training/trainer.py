@@ -14,15 +14,15 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from graphwalks.engine import Engine, checked_device
-from graphwalks.errors import DeviceUnavailableError, InvalidInputError
-from graphwalks.network.architecture import WIDTH, Architecture
-from graphwalks.network.losses import classification_loss, geodesic_loss, regret_loss, step_probabilities
-from graphwalks.network.model import Network
-from graphwalks.network.weights import write_atomically
-from graphwalks.training.curriculum import Curriculum
-from graphwalks.training.recipe import Recipe
-from graphwalks.training.supervision import Lessons
+from ..engine import Engine, checked_device
+from ..errors import DeviceUnavailableError, InvalidInputError
+from ..files import write_atomically
+from ..network.architecture import WIDTH, Architecture
+from ..network.losses import classification_loss, geodesic_loss, regret_loss, step_probabilities
+from ..network.model import Network
+from .curriculum import Curriculum
+from .recipe import Recipe
+from .supervision import LabelledSteps
 
 _CHECKPOINT_FORMAT = 1
 _WARM_UP_SHARE = 0.02
@@ -35,22 +35,22 @@ class Epoch(NamedTuple):
     is_best: bool
 
 
-def lesson_loss(network: Network, embedding: Tensor, lessons: Lessons, recipe: Recipe) -> Tensor:
+def step_loss(network: Network, embedding: Tensor, examples: LabelledSteps, recipe: Recipe) -> Tensor:
     """The descriptor follows the true path, whatever the selector would choose."""
-    visited = embedding[lessons.nodes]
+    visited = embedding[examples.nodes]
     descriptors = [visited[:, 0]]
     for step in range(visited.shape[1]):
         descriptors.append(network.describe(descriptors[-1], visited[:, step]))
     logits = network.selector(
-        lessons.features.float(),
-        embedding[lessons.following],
-        lessons.situation.float(),
+        examples.features.float(),
+        embedding[examples.following],
+        examples.situation.float(),
         torch.stack(descriptors[1:], 1),
     )
-    probabilities, regrets = step_probabilities(logits, lessons.listed), lessons.regrets.float()
+    probabilities, regrets = step_probabilities(logits, examples.listed), examples.regrets.float()
     return (
-        recipe.classification_weight * classification_loss(logits, regrets, lessons.listed, recipe.softness)
-        + recipe.geodesic_weight * geodesic_loss(probabilities, lessons.offsets.float())
+        recipe.classification_weight * classification_loss(logits, regrets, examples.listed, recipe.softness)
+        + recipe.geodesic_weight * geodesic_loss(probabilities, examples.offsets.float())
         + recipe.regret_weight * regret_loss(probabilities, regrets)
     )
 
@@ -111,10 +111,10 @@ class Trainer:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": states})
         self.epochs_done, self.best_error = header["epochs_done"], header["best_error"]
 
-    def _step(self, embedding: Tensor, lessons: Lessons, done: float) -> Tensor:
+    def _step(self, embedding: Tensor, examples: LabelledSteps, done: float) -> Tensor:
         rate = min(done / _WARM_UP_SHARE + 0.01, (1 + math.cos(math.pi * done)) / 2)
         self.optimizer.param_groups[0]["lr"] = self.recipe.learning_rate * rate
-        loss = lesson_loss(self.network, embedding, lessons, self.recipe)
+        loss = step_loss(self.network, embedding, examples, self.recipe)
         self.optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
@@ -122,7 +122,7 @@ class Trainer:
         return loss.detach()
 
     def _epoch(
-        self, curriculum: Curriculum, lessons: Lessons, progress: Callable[[int, int], object]
+        self, curriculum: Curriculum, examples: LabelledSteps, progress: Callable[[int, int], object]
     ) -> float:
         """Embedding a shape costs as much as many batches. So each shape passes through the whole network
         once an epoch, and in between, batches from all shapes use their latest embeddings as constants."""
@@ -134,23 +134,23 @@ class Trainer:
                 embeddings[subject.nodes] = self.network.embed(
                     subject.features.to(device), subject.links.to(device)
                 )
-        shares = torch.randperm(len(lessons.nodes), generator=random).to(device).tensor_split(len(subjects))
+        shares = torch.randperm(len(examples.nodes), generator=random).to(device).tensor_split(len(subjects))
         losses = []
         for turn, index in enumerate(torch.randperm(len(subjects), generator=random).tolist()):
             progress(self.epochs_done * len(subjects) + turn, recipe.epochs * len(subjects))
             subject, done = subjects[index], (self.epochs_done + turn / len(subjects)) / recipe.epochs
             embedding = self.network.embed(subject.features.to(device), subject.links.to(device))
             rows = torch.randint(
-                subject.lessons.start, subject.lessons.stop, (4 * recipe.batch_size,), generator=random
+                subject.examples.start, subject.examples.stop, (4 * recipe.batch_size,), generator=random
             )
-            own = lessons.at(rows.to(device))
+            own = examples.at(rows.to(device))
             first = subject.nodes.start
             self._step(
                 embedding, own._replace(nodes=own.nodes - first, following=own.following - first), done
             )
             embeddings[subject.nodes] = embedding.detach()
             losses += [
-                self._step(embeddings, lessons.at(rows), done)
+                self._step(embeddings, examples.at(rows), done)
                 for rows in shares[turn].split(recipe.batch_size)
             ]
         return float(torch.stack(losses).mean())
@@ -166,9 +166,9 @@ class Trainer:
         torch.set_num_threads(1)
         try:
             curriculum = Curriculum(self.recipe, self.files, self._engine(), partial(progress, "Labelling"))
-            lessons = Lessons(*(part.to(self.device) for part in curriculum.lessons))
+            examples = LabelledSteps(*(part.to(self.device) for part in curriculum.examples))
             while self.epochs_done < self.recipe.epochs:
-                loss = self._epoch(curriculum, lessons, partial(progress, "Training"))
+                loss = self._epoch(curriculum, examples, partial(progress, "Training"))
                 engine = self._engine()
                 error = sum(exam.error(engine) for exam in curriculum.exams) / len(curriculum.exams)
                 if is_best := error < self.best_error:

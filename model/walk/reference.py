@@ -8,17 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from graphwalks.arrays import Floats, Ints, Singles, offsets_of
-from graphwalks.geometry.anchors import FAR
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.ports import Ports
-from graphwalks.geometry.routes import Routes
-from graphwalks.geometry.space import Space
-from graphwalks.network.embedding import vertex_features
-from graphwalks.network.features import Steps, lower_units, norm, selector_features
-from graphwalks.network.model import Network
-from graphwalks.walk.rules import DETOUR, GOOD_ENOUGH, HOPELESS
-from graphwalks.walk.terrain import Journeys, LinkedNodes, Terrain, ranks_within
+from ..geometry.anchors import FAR
+from ..geometry.graph import Graph
+from ..geometry.ports import Ports
+from ..geometry.routes import Routes
+from ..geometry.space import Space
+from ..kernels.arrays import Floats, Ints, Singles, offsets_of
+from ..network.embedding import vertex_features
+from ..network.features import Steps, lengths_of, lower_units, selector_features
+from ..network.model import Network
+from .rules import DETOUR, GOOD_ENOUGH, HOPELESS
+from .terrain import Journeys, LinkedNodes, Terrain, ranks_within
 
 _CPU = torch.device("cpu")
 
@@ -179,7 +179,7 @@ class BeamSearch:
         self._walk(start, end, connected, best, margin)
         if both_ways and not self.network.architecture.is_literal:
             lower = start.least(start.lengths + lower_units(rows, at_most, at_least) * terrain.unit)
-            lower = torch.maximum(lower, norm(start.places - end.places) * terrain.stretch)
+            lower = torch.maximum(lower, lengths_of(start.places - end.places) * terrain.stretch)
             self._walk(end, start, connected & (best > lower * GOOD_ENOUGH), best, margin)
 
         routes: list[list[int]] = [[] for _ in pairs]

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphwalks.arrays import Array
-from graphwalks.geometry.graph import Graph, tails_of
-from graphwalks.geometry.space import Space
-from graphwalks.network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, Architecture
-from graphwalks.network.features import Steps, box_of, lower_units, norm
+from ..geometry.graph import Graph, tails_of
+from ..geometry.space import Space
+from ..kernels.arrays import Array
+from ..network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, Architecture
+from ..network.features import Steps, box_of, lengths_of, lower_units
 
 _UNGUIDED_SHORTLIST = 16
 """A network without anchors scores every neighbour, as in the paper, up to this many."""
@@ -61,7 +61,9 @@ class LinkedNodes:
         self.positions = torch.from_numpy(positions).to(device)
         self.lengths = torch.from_numpy(graph.lengths).to(device)
         if moved is not None:
-            before, after = (norm(at[self.neighbors] - at[self.tails]) for at in (self.positions, moved))
+            before, after = (
+                lengths_of(at[self.neighbors] - at[self.tails]) for at in (self.positions, moved)
+            )
             self.lengths = self.lengths * torch.where(
                 before > 0, after / torch.where(before > 0, before, 1), 1
             )
@@ -100,7 +102,7 @@ class Terrain(LinkedNodes):
 
     def bounds(self, nodes: Tensor, journeys: Journeys) -> tuple[Tensor, Tensor]:
         """Two lower bounds on the distance left: the straight line and the anchors'."""
-        straight = norm(journeys.target - self.positions[nodes]) * self.stretch
+        straight = lengths_of(journeys.target - self.positions[nodes]) * self.stretch
         lower = lower_units(self.table[nodes], journeys.at_most, journeys.at_least) * self.unit
         return straight, lower * self.guided
 

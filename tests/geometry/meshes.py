@@ -7,13 +7,13 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.transform import Rotation
 
-from graphwalks.arrays import offsets_of
 from graphwalks.geometry.faces.fans import fans_of
 from graphwalks.geometry.faces.locate import Locator
 from graphwalks.geometry.faces.shortcuts import ports_of, shortcut_links
 from graphwalks.geometry.faces.straighten import straighten
 from graphwalks.geometry.graph import build_graph
 from graphwalks.geometry.triangles import connect
+from graphwalks.kernels.arrays import offsets_of
 
 
 class Mesh:

@@ -16,10 +16,10 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 from graphwalks import Engine, Surface
-from graphwalks.gpu import sweeps
 from graphwalks.gpu.memory import DeviceMemory
-from graphwalks.walk.gpu.launch import resident_space, walk
-from graphwalks.walk.gpu.selector import selector_on
+from graphwalks.gpu.sweep import launch as sweeps
+from graphwalks.gpu.walk.launch import resident_space, walk
+from graphwalks.gpu.walk.selector import selector_on
 
 
 def resources(kernel):

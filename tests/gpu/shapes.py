@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphwalks import Engine, Surface
-from graphwalks.gpu.trial_shape import hills
+from graphwalks.shapes.hills import hills
 
 CPU = Engine("cpu", 1)
 

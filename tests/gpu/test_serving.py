@@ -16,11 +16,13 @@ from graphwalks import DeviceUnavailableError, Engine, InvalidInputError, Point,
 from graphwalks.geometry.ports import NO_PORTS
 from graphwalks.geometry.routes import Routes
 from graphwalks.geometry.search import Effort
-from graphwalks.gpu import accelerator, proposals, self_check, sweeps, thresholds
+from graphwalks.gpu import accelerator, proposals
 from graphwalks.gpu.accelerator import Accelerator, Thresholds, has_driver
 from graphwalks.gpu.memory import DeviceMemory
-from graphwalks.gpu.trial_shape import hills
-from graphwalks.walk.gpu import launch
+from graphwalks.gpu.sweep import launch as sweeps
+from graphwalks.gpu.walk import launch
+from graphwalks.shapes.hills import hills
+from graphwalks.startup import self_check, thresholds
 from tests.gpu.shapes import islands, on_cpu, random_pairs
 
 pytestmark = pytest.mark.triton

@@ -3,9 +3,9 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from graphwalks.gpu import sweeps
-from graphwalks.gpu.trial_shape import hills
-from graphwalks.walk.gpu.launch import resident_space
+from graphwalks.gpu.sweep import launch as sweeps
+from graphwalks.gpu.walk.launch import resident_space
+from graphwalks.shapes.hills import hills
 from tests.gpu.shapes import fan, islands, on_cpu, random_pairs
 
 pytestmark = pytest.mark.triton

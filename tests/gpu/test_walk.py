@@ -8,17 +8,17 @@ import triton.language as tl
 
 from graphwalks.geometry.ports import NO_PORTS
 from graphwalks.gpu.embedding import embed
-from graphwalks.gpu.self_check import are_routes
-from graphwalks.gpu.trial_shape import hills
+from graphwalks.gpu.layout import Scales, rows_of
+from graphwalks.gpu.walk import launch
+from graphwalks.gpu.walk.features import Journey, describe
+from graphwalks.gpu.walk.selector import advance_descriptors, selector_on, surprises
+from graphwalks.inputs.options import Options
 from graphwalks.network.architecture import Architecture
 from graphwalks.network.features import selector_features
 from graphwalks.network.model import Network
-from graphwalks.options import Options
+from graphwalks.shapes.hills import hills
+from graphwalks.startup.self_check import are_routes
 from graphwalks.walk import reference
-from graphwalks.walk.gpu import launch
-from graphwalks.walk.gpu.features import Journey, describe
-from graphwalks.walk.gpu.layout import Scales, rows_of
-from graphwalks.walk.gpu.selector import advance_descriptors, selector_on, surprises
 from graphwalks.walk.terrain import Terrain
 from tests.gpu.shapes import CPU, fan, islands, on_cpu, random_pairs
 
@@ -60,7 +60,7 @@ def _probe(
     degrees,
     mean_links,
     lengths,
-    desk,
+    buffer,
     costs,
     advanced,
     BEAMS: tl.constexpr,
@@ -75,7 +75,7 @@ def _probe(
     here, there = tl.load(nodes + beams), tl.load(following + steps)
     features, situation = describe(
         space, scales, Journey(tl.program_id(0), heading), here, tl.load(degrees + beams),
-        tl.load(mean_links + beams), there, tl.load(lengths + steps), desk,
+        tl.load(mean_links + beams), there, tl.load(lengths + steps), buffer,
     )  # fmt: skip
     descriptors = advance_descriptors(
         selector,
@@ -108,7 +108,7 @@ def test_features_and_scores_are_the_references(card, scale, with_costs):
         logits = network.selector(features, embedding[following], situation, descriptors)
 
     heading = space.positions[0] - space.positions[399]
-    desk, costs, advanced = (
+    buffer, costs, advanced = (
         upload(np.zeros(shape, np.float32)) for shape in ((2, 16, beams, 4), (beams, 4), (beams, 16))
     )
     _probe[(1,)](
@@ -117,9 +117,9 @@ def test_features_and_scores_are_the_references(card, scale, with_costs):
         upload(np.array([steps.unit, steps.stretch, *heading / np.linalg.norm(heading)])),
         *(upload(part.int().numpy()) for part in (nodes, following, steps.degree)),
         *(upload((part / steps.unit).float().numpy()) for part in (steps.mean_link, steps.lengths)),
-        desk, costs, advanced, beams, enable_fp_fusion=True,
+        buffer, costs, advanced, beams, enable_fp_fusion=True,
     )  # fmt: skip
-    written = desk.cpu().permute(0, 2, 3, 1).clamp(1e-4, 4)
+    written = buffer.cpu().permute(0, 2, 3, 1).clamp(1e-4, 4)
     torch.testing.assert_close(written[0], features**2, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(written[1, :, 0], situation**2, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(advanced.cpu(), descriptors)

@@ -5,8 +5,8 @@ import pytest
 
 from graphwalks import Engine, Point, Surface
 from graphwalks.network.weights import Weights
+from graphwalks.shapes.generated import sample_shape
 from graphwalks.training.evaluation import connected_pairs, evaluate, shortest_paths
-from graphwalks.training.shapes import sample_shape
 from tests.geometry.meshes import cube, disc_fan, grid, scattered_square, soup, turned
 from tests.library.truth import along_edges, edge_matrix, polyline_length
 

@@ -3,14 +3,14 @@ import pytest
 import torch
 
 from graphwalks import Engine, Point, Surface
-from graphwalks.locations import as_locations, locate
 from graphwalks.network.architecture import Architecture
 from graphwalks.network.model import Network
 from graphwalks.network.weights import Weights
+from graphwalks.queries.locations import as_locations, locate
 from graphwalks.walk import reference
 from graphwalks.walk.cpu.beam import walk_routes
 from graphwalks.walk.cpu.selector import selector_of
-from graphwalks.walk.cpu.step import Walker
+from graphwalks.walk.cpu.step import BeamSettings
 from tests.geometry.meshes import bumpy_ball, soup
 
 
@@ -65,7 +65,7 @@ def test_walks(engine, kind, beam_width, both_ways):
     search = reference.BeamSearch(Network.from_weights(engine.weights), tables.space, embedding, beam_width)
     expected = search.routes(ports, ends, both_ways)
     with surface.tables.scratches.borrow() as scratch:
-        walker = Walker(selector_of(engine.weights), embedding, beam_width, both_ways)
+        walker = BeamSettings(selector_of(engine.weights), embedding, beam_width, both_ways)
         routes = walk_routes(tables.space, walker, ports, ends, scratch)
         assert np.isinf(scratch.distances).all()
         assert np.isinf(scratch.far_distances).all()

@@ -8,11 +8,11 @@ from graphwalks import Engine, InvalidInputError, Surface
 from graphwalks.app.cli import main
 from graphwalks.formats import write_ply
 from graphwalks.network.architecture import Architecture
+from graphwalks.shapes.generated import creature, ring, terrain
 from graphwalks.training import curriculum
 from graphwalks.training.evaluation import Truth, score_walks
 from graphwalks.training.recipe import Recipe
-from graphwalks.training.shapes import creature, ring, terrain
-from graphwalks.training.supervision import lessons_of
+from graphwalks.training.supervision import labelled_steps
 from graphwalks.training.trainer import Trainer
 from tests.geometry.meshes import bumpy_ball
 from tests.library.truth import along_edges
@@ -52,12 +52,12 @@ def test_regrets_are_the_true_ones():
     rng = np.random.default_rng(0)
     mesh = bumpy_ball(rng, 300)
     surface = Surface(*mesh)
-    lessons = lessons_of(surface.tables_of("edges"), Architecture(), rng, 1, 50)
-    vertex_of, listed, fields = surface.tables.shape.vertex_of, lessons.listed.numpy(), along_edges(*mesh)
-    there = vertex_of[lessons.following][listed]
-    here = np.broadcast_to(vertex_of[lessons.nodes][..., None], listed.shape)[listed]
+    examples = labelled_steps(surface.tables_of("edges"), Architecture(), rng, 1, 50)
+    vertex_of, listed, fields = surface.tables.shape.vertex_of, examples.listed.numpy(), along_edges(*mesh)
+    there = vertex_of[examples.following][listed]
+    here = np.broadcast_to(vertex_of[examples.nodes][..., None], listed.shape)[listed]
     regrets = fields[here, there] + fields[:, there] - fields[:, here]  # a row for each possible target
-    is_best = lessons.regrets.numpy()[listed] < 1e-6
+    is_best = examples.regrets.numpy()[listed] < 1e-6
     assert 0.1 < is_best.mean() < 0.5
     assert ((regrets < 1e-7) == is_best).all(axis=1).any()
 

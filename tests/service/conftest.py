@@ -7,9 +7,9 @@ import pytest
 import uvicorn
 
 from graphwalks import Engine
-from graphwalks.app.application import create_app
-from graphwalks.app.scheduler import current_job
-from graphwalks.app.service import Service
+from graphwalks.app.http.application import create_app
+from graphwalks.app.http.service import Service
+from graphwalks.app.jobs.scheduler import current_job
 from graphwalks.app.settings import Settings
 from tests.servers import Endpoint, RedisServer, wait_for
 

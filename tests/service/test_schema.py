@@ -7,7 +7,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from graphwalks.app.application import ROUTES
+from graphwalks.app.http.application import ROUTES
 from tests.service.calls import answer, upload
 from tests.service.shapes import sheet
 

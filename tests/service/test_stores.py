@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from graphwalks.app.catalog.stores import FolderStore, RedisStore
+from graphwalks.app.catalog.stores.base import PIECE_BYTES
+from graphwalks.app.catalog.stores.packing import pack, unpack
 from graphwalks.app.problems import AbandonedError, DamagedDataError
-from graphwalks.app.stores import FolderStore, RedisStore
-from graphwalks.app.stores.base import PIECE_BYTES
-from graphwalks.app.stores.packing import pack, unpack
 from tests.servers import RedisServer, redis_cluster, wait_for
 
 ID = "ab" * 16

@@ -10,14 +10,14 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
 
-from graphwalks.arrays import Flags, Floats, Ints, spans
-from graphwalks.geometry.cloud.links import choose_adjacent, choose_inherited, choose_seams, choose_shortcuts
-from graphwalks.geometry.cloud.nearest import NEAREST, find_nearest, reaches
-from graphwalks.geometry.cloud.planes import Planes, fit_planes, refit_planes
-from graphwalks.geometry.cloud.thinning import Thinned, thin
-from graphwalks.geometry.graph import Graph, label_components, separations, straight_graph
-from graphwalks.geometry.weld import first_copies
-from graphwalks.work import checkpoint
+from ...kernels.arrays import Flags, Floats, Ints, spans
+from ...work import checkpoint
+from ..graph import Graph, label_components, separations, straight_graph
+from ..weld import first_copies
+from .links import choose_adjacent, choose_inherited, choose_seams, choose_shortcuts
+from .nearest import NEAREST, find_nearest, reaches
+from .planes import Planes, fit_planes, refit_planes
+from .thinning import Thinned, thin
 
 Links = tuple[Ints, Ints]
 """Tails and heads."""

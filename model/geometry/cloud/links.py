@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from graphwalks.arrays import Flags, Floats, Ints
-from graphwalks.compiled import inlined, kernel
-from graphwalks.geometry.cloud.nearest import NEAREST, TIE, first
-from graphwalks.geometry.cloud.planes import Planes, rise
-from graphwalks.geometry.graph import Graph, separation
-from graphwalks.geometry.vectors import at
+from ...kernels.arrays import Flags, Floats, Ints
+from ...kernels.compiled import inlined, kernel
+from ...kernels.vectors import at
+from ..graph import Graph, separation
+from .nearest import NEAREST, TIE, first
+from .planes import Planes, rise
 
 # A link may rise off the planes at its ends by a share of its length, plus a multiple of the roughness.
 # Between adjacent points the mean of both ends counts, so that a link can turn a crease.

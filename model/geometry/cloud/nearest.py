@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from graphwalks.arrays import Floats, Ints
-from graphwalks.compiled import kernel
-from graphwalks.geometry.graph import separation
+from ...kernels.arrays import Floats, Ints
+from ...kernels.compiled import kernel
+from ..graph import separation
 
 NEAREST = 32
 """The fewest columns of a table."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints
-from graphwalks.compiled import inlined, kernel
-from graphwalks.geometry.cloud.nearest import TIE, first
-from graphwalks.geometry.graph import Graph, separation
-from graphwalks.geometry.vectors import at, cross, dot, minus, moved, put
+from ...kernels.arrays import Floats, Ints
+from ...kernels.compiled import inlined, kernel
+from ...kernels.vectors import at, cross, dot, minus, moved, put
+from ..graph import Graph, separation
+from .nearest import TIE, first
 
 # How many nearest neighbours propose planes, vote on them, and share their own.
 _PROPOSERS = 7

@@ -12,11 +12,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from graphwalks.arrays import Floats, Ints, Longs
-from graphwalks.compiled import inlined, kernel
-from graphwalks.geometry.cloud.nearest import NEAREST, find_nearest, first, reaches
-from graphwalks.geometry.graph import separation
-from graphwalks.geometry.vectors import at, minus
+from ...kernels.arrays import Floats, Ints, Longs
+from ...kernels.compiled import inlined, kernel
+from ...kernels.vectors import at, minus
+from ..graph import separation
+from .nearest import NEAREST, find_nearest, first, reaches
 
 # The share of its reach within which a point is crowded. Thinning a surface harder would blur
 # the gaps between its sheets.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Ints, Longs, offsets_of
-from graphwalks.geometry.triangles import Triangles, group_by
+from ...kernels.arrays import Ints, Longs, offsets_of
+from ..triangles import Triangles, group_by
 
 
 class Fans(NamedTuple):

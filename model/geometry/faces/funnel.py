@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Array, Ints
-from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.faces.strips import Course, coincide, touches, triangle_of
-from graphwalks.geometry.triangles import next_side
-from graphwalks.geometry.vectors import Vector, at, inner, lay_out, norm, outer, squared_gap, unfold
+from ...kernels.arrays import Array, Ints
+from ...kernels.compiled import inlined, routine
+from ...kernels.vectors import Vector, at, inner, lay_out, modulus, outer, squared_gap, unfold
+from ..triangles import next_side
+from .strips import PathQuery, coincide, touches, triangle_of
 
 POST = np.dtype(
     [
@@ -45,8 +45,8 @@ def _turn(posts: Array, start: int, middle: int, end: int, hand: int) -> int:
 
 
 @inlined
-def _unfold_strip(course: Course, steps: Array, start: Vector, end: Vector, posts: Array) -> None:
-    positions, corners = course.positions, course.triangles.corners
+def _unfold_strip(query: PathQuery, steps: Array, start: Vector, end: Vector, posts: Array) -> None:
+    positions, corners = query.positions, query.triangles.corners
     left, right = 1, 2
     left_node, right_node = corners[steps[0].code], corners[next_side(steps[0].code)]
     posts[0].place = 0j
@@ -111,28 +111,28 @@ def _append_pin(out: Array, count: int, step: int, node: int, length: float) -> 
 
 @routine
 def pull_taut(
-    course: Course, steps: Array, start: Vector, end: Vector, funnel: Funnel, out: Array, count: int
+    query: PathQuery, steps: Array, start: Vector, end: Vector, funnel: Funnel, out: Array, count: int
 ) -> tuple[int, float]:
     """Append to `out` the shortest path through `steps`, which are gates and then one pin at `end`.
 
     Returns the new count and that path's length. No gate that is written touches the pin before or after.
     """
-    triangles, (posts, chain) = course.triangles, funnel
+    triangles, (posts, chain) = query.triangles, funnel
     first, stop = 0, len(steps) - 1
-    while first < stop and touches(course, steps[first].code, start):
+    while first < stop and touches(query, steps[first].code, start):
         first += 1
-    while first < stop and touches(course, steps[stop - 1].code, end):
+    while first < stop and touches(query, steps[stop - 1].code, end):
         stop -= 1
     end_node = steps[len(steps) - 1].node
     if first == stop:
         length = np.sqrt(squared_gap(start, end))
-        if not coincide(course, start, end):
+        if not coincide(query, start, end):
             count = _append_pin(out, count, steps[stop].code, end_node, length)
         return count, length
 
     gates = steps[first:stop]
     last = len(gates) + 2
-    _unfold_strip(course, gates, start, end, posts)
+    _unfold_strip(query, gates, start, end, posts)
     _run_funnel(funnel, last)
     bends, post = 0, last
     while post:
@@ -141,13 +141,13 @@ def pull_taut(
     total, gate, here = 0.0, 0, 0j
     for bend in range(bends - 1, -1, -1):
         post = chain[bend]
-        place = at(course.positions, posts[post].node) if bend else end
+        place = at(query.positions, posts[post].node) if bend else end
         heading = posts[post].place - here
-        if bend and inner(heading, heading) <= course.tiny:
+        if bend and inner(heading, heading) <= query.tiny:
             continue
         reached = min(max(post - 2, 0), len(gates))
         arrival = reached
-        while arrival > gate and touches(course, gates[arrival - 1].code, place):
+        while arrival > gate and touches(query, gates[arrival - 1].code, place):
             arrival -= 1
         for index in range(gate, arrival):
             left, right = posts[posts[index + 2].left], posts[posts[index + 2].right]
@@ -160,8 +160,8 @@ def pull_taut(
             )
             count += 1
         node = posts[post].node if bend else end_node
-        count = _append_pin(out, count, steps[first + arrival].code, node, norm(heading))
-        total, here, gate = total + norm(heading), posts[post].place, reached
-        while gate < len(gates) and touches(course, gates[gate].code, place):
+        count = _append_pin(out, count, steps[first + arrival].code, node, modulus(heading))
+        total, here, gate = total + modulus(heading), posts[post].place, reached
+        while gate < len(gates) and touches(query, gates[gate].code, place):
             gate += 1
     return count, total

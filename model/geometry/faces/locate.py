@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints
-from graphwalks.compiled import inlined, kernel, routine
-from graphwalks.geometry.triangles import Triangles, next_side
-from graphwalks.geometry.vectors import Vector, at, cross, dot, minus, moved, put, squared_gap
+from ...kernels.arrays import Floats, Ints
+from ...kernels.compiled import inlined, kernel, routine
+from ...kernels.vectors import Vector, at, cross, dot, minus, moved, put, squared_gap
+from ..triangles import Triangles, next_side
 
 _LEAF_SIZE = 8
 _MAX_DEPTH = 128

@@ -2,20 +2,13 @@
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats
-from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.faces.fans import Fans
-from graphwalks.geometry.faces.strips import FULL, Course
-from graphwalks.geometry.faces.views import (
-    View,
-    apex_of,
-    continue_view,
-    look_around,
-    open_views,
-    unfold_beyond,
-)
-from graphwalks.geometry.triangles import Triangles
-from graphwalks.geometry.vectors import Vector, at, inner, norm, outer, scaled
+from ...kernels.arrays import Array, Floats
+from ...kernels.compiled import inlined, routine
+from ...kernels.vectors import Vector, at, inner, modulus, outer, scaled
+from ..triangles import Triangles
+from .fans import Fans
+from .strips import FULL, PathQuery
+from .views import View, apex_of, continue_view, look_around, open_views, unfold_beyond
 
 _AIMED_VIEWS = 256
 """An aimed search that takes more gives way to the slower one that made the link."""
@@ -30,37 +23,39 @@ def _bound(positions: Floats, triangles: Triangles, view: View, goal: Vector) ->
     elif outer(flat, view.left_limit) < 0:
         ray = view.left_limit
     else:
-        return norm(flat)
+        return modulus(flat)
     gate = view.right - view.left
     share = outer(ray, view.left) / outer(gate, ray)
     if not 0 <= share <= 1:
-        return norm(flat)
+        return modulus(flat)
     crossing = view.left + scaled(gate, share)
-    return norm(crossing) + norm(flat - crossing)
+    return modulus(crossing) + modulus(flat - crossing)
 
 
 @inlined
-def _sighting(course: Course, view: View, goal: int, apex: complex) -> float:
+def _sighting(query: PathQuery, view: View, goal: int, apex: complex) -> float:
     """How far away the end `goal` is, if it is in sight in the triangle that a view enters; else inf."""
     if goal < 0 and view.side // 3 == ~goal:
-        flat = unfold_beyond(course.positions, course.triangles, view, course.target)
-    elif goal == apex_of(course.triangles, view):
+        flat = unfold_beyond(query.positions, query.triangles, view, query.target)
+    elif goal == apex_of(query.triangles, view):
         flat = apex
     else:
         return np.inf
     rounding = -1e-12 * inner(flat, flat)
     return (
-        norm(flat) if min(outer(view.right_limit, flat), outer(flat, view.left_limit)) > rounding else np.inf
+        modulus(flat)
+        if min(outer(view.right_limit, flat), outer(flat, view.left_limit)) > rounding
+        else np.inf
     )
 
 
 @routine
 def _aim(
-    course: Course, fans: Fans, start: int, origin: Vector, goal: int, reach: float, views: Array
+    query: PathQuery, fans: Fans, start: int, origin: Vector, goal: int, reach: float, views: Array
 ) -> int:
     """The view in which `goal` is seen nearest, if within `reach`, or -1: A* with `length` as the bound."""
-    positions, triangles = course.positions, course.triangles
-    place = at(positions, goal) if goal >= 0 else course.target
+    positions, triangles = query.positions, query.triangles
+    place = at(positions, goal) if goal >= 0 else query.target
     count = open_views(positions, triangles, fans, start, origin, views)
     bounded, current = 0, 0
     while count < _AIMED_VIEWS:
@@ -75,7 +70,7 @@ def _aim(
         while True:
             view, bounded = views[current], count
             apex = unfold_beyond(positions, triangles, view, at(positions, apex_of(triangles, view)))
-            view.length = _sighting(course, view, goal, apex)
+            view.length = _sighting(query, view, goal, apex)
             if view.length <= least:
                 return current
             if view.length < np.inf:
@@ -94,11 +89,11 @@ def _aim(
 
 
 @routine
-def _replay(course: Course, fans: Fans, start: int, origin: Vector, goal: int, views: Array) -> int:
+def _replay(query: PathQuery, fans: Fans, start: int, origin: Vector, goal: int, views: Array) -> int:
     """The view that gave the shortest link from `start` to `goal`, or -1."""
     best, found = np.inf, -1
-    for index in range(look_around(course.positions, course.triangles, fans, start, origin, views)):
-        if views[index].length < best and apex_of(course.triangles, views[index]) == goal:
+    for index in range(look_around(query.positions, query.triangles, fans, start, origin, views)):
+        if views[index].length < best and apex_of(query.triangles, views[index]) == goal:
             best, found = views[index].length, index
     return found
 
@@ -135,39 +130,39 @@ def _write_steps(views: Array, found: int, backward: bool, head: int, steps: Arr
 
 
 @routine
-def retrace(course: Course, fans: Fans, tail: int, head: int, views: Array, steps: Array) -> int:
+def retrace(query: PathQuery, fans: Fans, tail: int, head: int, views: Array, steps: Array) -> int:
     """Write the steps of a link and return their number, or 0 if there is no such link.
 
-    An end is a node, or `~triangle` for the course's source or target in that triangle.
+    An end is a node, or `~triangle` for the query's source or target in that triangle.
     """
-    positions, triangles = course.positions, course.triangles
+    positions, triangles = query.positions, query.triangles
     backward = head < 0
     start, goal = (head, tail) if backward else (tail, head)
-    origin = at(positions, start) if start >= 0 else course.target if backward else course.source
+    origin = at(positions, start) if start >= 0 else query.target if backward else query.source
     shared = _shared_triangle(triangles, fans, start, goal)
     if shared >= 0:
         steps[0].code, steps[0].node = ~shared, head
         return 1
 
-    found = _aim(course, fans, start, origin, goal, np.inf, views)
+    found = _aim(query, fans, start, origin, goal, np.inf, views)
     if found < 0:
         reverse_length = np.inf
         if start >= 0:
-            found = _replay(course, fans, goal, at(positions, goal), start, views)
+            found = _replay(query, fans, goal, at(positions, goal), start, views)
             reverse_length = views[found].length if found >= 0 else np.inf
-        found = _replay(course, fans, start, origin, goal, views)
+        found = _replay(query, fans, start, origin, goal, views)
         if reverse_length < (views[found].length if found >= 0 else np.inf):
-            found, backward = _replay(course, fans, goal, at(positions, goal), start, views), True
+            found, backward = _replay(query, fans, goal, at(positions, goal), start, views), True
     return _write_steps(views, found, backward, head, steps) if found >= 0 else 0
 
 
 @routine
 def sight_line(
-    course: Course, fans: Fans, first: int, last: int, reach: float, views: Array, steps: Array
+    query: PathQuery, fans: Fans, first: int, last: int, reach: float, views: Array, steps: Array
 ) -> int:
-    """Write the steps of the shortest straight line between a course's ends, and return their number.
+    """Write the steps of the shortest straight line between a query's ends, and return their number.
 
     It is 0 if a brief search finds none that is shorter than `reach`.
     """
-    found = _aim(course, fans, first, course.source, last, reach, views)
+    found = _aim(query, fans, first, query.source, last, reach, views)
     return _write_steps(views, found, False, last, steps) if found >= 0 else 0

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from graphwalks.arrays import Floats, Ints
-from graphwalks.compiled import grown, kernel, signed
-from graphwalks.geometry.faces.fans import Fans
-from graphwalks.geometry.faces.views import MAX_VIEWS, VIEW, apex_of, look_around
-from graphwalks.geometry.graph import Graph, separation
-from graphwalks.geometry.triangles import Triangles, next_side
-from graphwalks.geometry.vectors import at, squared_gap
+from ...kernels.arrays import Floats, Ints
+from ...kernels.compiled import grown, kernel, signed
+from ...kernels.vectors import at, squared_gap
+from ...work import Workers
+from ..graph import Graph, build_graph, separation
+from ..shape import Shape
+from ..triangles import Triangles, next_side
+from .fans import Fans
+from .views import MAX_VIEWS, VIEW, apex_of, look_around
 
 _USUAL_LINKS = 44
 
@@ -36,6 +38,16 @@ def shortcut_links(
             lengths[used] = views[index].length
             used += lengths[used] < np.inf
     return tails[:used], heads[:used], lengths[:used]
+
+
+def shortcut_graph(shape: Shape, fans: Fans, workers: Workers, nodes: Ints | None = None) -> Graph:
+    """The surface metric's graph, or a part of it that has every link between two of `nodes`."""
+    chosen = np.arange(len(shape.positions), dtype=np.int32) if nodes is None else nodes
+    links = workers.map(
+        lambda chunk: shortcut_links(shape.positions, shape.triangles, fans, chosen[chunk]),
+        workers.split(len(chosen), 2048, 16384),
+    )
+    return build_graph(len(shape.positions), *map(np.concatenate, zip(*links, strict=True)))
 
 
 @kernel

@@ -9,24 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats, Ints, Longs
-from graphwalks.compiled import grown, kernel, routine, signed
-from graphwalks.geometry.faces.fans import Fans
-from graphwalks.geometry.faces.funnel import POST, Funnel, pull_taut
-from graphwalks.geometry.faces.retrace import retrace, sight_line
-from graphwalks.geometry.faces.strips import (
-    FULL,
-    STEP,
-    Course,
-    append_step,
-    offset_of,
-    triangle_of,
-)
-from graphwalks.geometry.faces.turns import SPOKE, go_round
-from graphwalks.geometry.faces.views import MAX_VIEWS, VIEW
-from graphwalks.geometry.graph import separation
-from graphwalks.geometry.triangles import Triangles, next_side
-from graphwalks.geometry.vectors import at, dot, squared_gap
+from ...kernels.arrays import Array, Floats, Ints, Longs
+from ...kernels.compiled import grown, kernel, routine, signed
+from ...kernels.vectors import at, dot, squared_gap
+from ..graph import separation
+from ..triangles import Triangles, next_side
+from .fans import Fans
+from .funnel import POST, Funnel, pull_taut
+from .retrace import retrace, sight_line
+from .strips import FULL, STEP, PathQuery, append_step, offset_of, triangle_of
+from .turns import SPOKE, go_round
+from .views import MAX_VIEWS, VIEW
 
 _NO_LINK = -2
 _FIRST_ROOM = 2048
@@ -40,7 +33,7 @@ _LEAST_GAIN = 1e-13
 _SAME_PLACE, _ROUNDING = 1e-11, 4e-16
 
 
-class _Bench(NamedTuple):
+class _Workspace(NamedTuple):
     """Working arrays, each with room for a whole strip."""
 
     path: Array
@@ -51,38 +44,40 @@ class _Bench(NamedTuple):
 
 
 @kernel
-def _new_bench(room: int) -> _Bench:
+def _new_workspace(room: int) -> _Workspace:
     funnel = Funnel(np.empty(room + 3, POST), np.empty(2 * room + 8, np.int32))
-    return _Bench(
+    return _Workspace(
         np.empty(room, STEP), np.empty(room, STEP), np.empty(room, STEP), np.empty(room, SPOKE), funnel
     )
 
 
 @routine
 def _pin_route(
-    course: Course, fans: Fans, nodes: Ints, first: int, last: int, views: Array, bench: _Bench
+    query: PathQuery, fans: Fans, nodes: Ints, first: int, last: int, views: Array, work: _Workspace
 ) -> int:
     """Write the strip from the end `first` through the nodes to the end `last`, and return its size."""
-    count, tail, start = signed(0), first, course.source
+    count, tail, start = signed(0), first, query.source
     for index in range(len(nodes) + 1):
         head = signed(nodes[index]) if index < len(nodes) else last
         if head == tail:
             continue
-        size = retrace(course, fans, tail, head, views, bench.stretch)
+        size = retrace(query, fans, tail, head, views, work.stretch)
         if size == 0:
             return _NO_LINK
-        if size == FULL or count + size >= len(bench.path):
+        if size == FULL or count + size >= len(work.path):
             return FULL
-        end = at(course.positions, head) if head >= 0 else course.target
-        count, _ = pull_taut(course, bench.stretch[:size], start, end, bench.funnel, bench.path, count)
+        end = at(query.positions, head) if head >= 0 else query.target
+        count, _ = pull_taut(query, work.stretch[:size], start, end, work.funnel, work.path, count)
         tail, start = head, end
     return count
 
 
 @routine
-def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _Bench) -> tuple[int, float]:
+def _release_pins(
+    query: PathQuery, path: Array, count: int, out: Array, work: _Workspace
+) -> tuple[int, float]:
     """One pass from `path` to `out`. Returns the new size, and how much shorter the path got."""
-    stretch, start = bench.stretch, course.source
+    stretch, start = work.stretch, query.source
     used = size = signed(0)
     copied, scanned, old_length, gain = 0, 0, 0.0, 0.0
     for pin in range(count):
@@ -96,22 +91,22 @@ def _release_pins(course: Course, path: Array, count: int, out: Array, bench: _B
             for index in range(scanned, pin):
                 # Once a gate has stood, none after it in the same straight piece can cancel out.
                 if index < scanned + 2 or size == 0 or stretch[size - 1].code != path[index - 1].code:
-                    size = append_step(course.triangles, stretch, size, signed(path[index].code))
+                    size = append_step(query.triangles, stretch, size, signed(path[index].code))
                 else:
                     stretch[size].code, size = path[index].code, size + 1
         scanned = pin + 1
         if is_loose:
-            released, size = go_round(course, path, count, pin, bench.spokes, stretch, size)
+            released, size = go_round(query, path, count, pin, work.spokes, stretch, size)
             if released:
                 continue
         if size == FULL or used + (size + 1 if is_joined else scanned - copied) >= len(out):
             return FULL, 0.0
 
-        end = at(course.positions, path[pin].node) if pin < count - 1 else course.target
+        end = at(query.positions, path[pin].node) if pin < count - 1 else query.target
         if is_joined:
-            size = append_step(course.triangles, stretch, size, signed(path[pin].code))
+            size = append_step(query.triangles, stretch, size, signed(path[pin].code))
             stretch[size - 1].node, before = path[pin].node, used
-            used, length = pull_taut(course, stretch[:size], start, end, bench.funnel, out, used)
+            used, length = pull_taut(query, stretch[:size], start, end, work.funnel, out, used)
             if length < old_length * (1 - _LEAST_GAIN):
                 gain += old_length - length
                 out[max(before - 1, 0)].loose = True
@@ -135,35 +130,35 @@ def _length_of(path: Array, count: int) -> float:
 
 
 @routine
-def _tighten(course: Course, count: int, bench: _Bench) -> int:
-    """Shorten `bench.path` until nothing more is gained, and return its size."""
-    path, spare = bench.path, bench.spare
+def _tighten(query: PathQuery, count: int, work: _Workspace) -> int:
+    """Shorten `work.path` until nothing more is gained, and return its size."""
+    path, spare = work.path, work.spare
     negligible = _NEGLIGIBLE * _length_of(path, count)
     for done in range(_MAX_PASSES):
-        count, gain = _release_pins(course, path, count, spare, bench)
+        count, gain = _release_pins(query, path, count, spare, work)
         path, spare = spare, path
         if gain <= (negligible if done > _MANY_PASSES else 0):
             break
     for index in range(count):
-        bench.path[index] = path[index]
+        work.path[index] = path[index]
     return count
 
 
 @routine
 def _solve(
-    course: Course, fans: Fans, route: Ints, first: int, last: int, views: Array, bench: _Bench
+    query: PathQuery, fans: Fans, route: Ints, first: int, last: int, views: Array, work: _Workspace
 ) -> int:
-    """Leave the straightened route in `bench.path`, and return its size."""
-    count = _pin_route(course, fans, route, first, last, views, bench)
+    """Leave the straightened route in `work.path`, and return its size."""
+    count = _pin_route(query, fans, route, first, last, views, work)
     if count > 0:
-        count = _tighten(course, count, bench)
+        count = _tighten(query, count, work)
     if count > 1 and len(route) <= _FEW_NODES:
         # Across a few large faces, the nodes that a route had to visit say little of the best way round.
-        length = _length_of(bench.path, count)
-        size = sight_line(course, fans, first, last, length * (1 - _SAME_PLACE), views, bench.stretch)
+        length = _length_of(work.path, count)
+        size = sight_line(query, fans, first, last, length * (1 - _SAME_PLACE), views, work.stretch)
         if size > 0:
-            steps, source, target = bench.stretch[:size], course.source, course.target
-            count, _ = pull_taut(course, steps, source, target, bench.funnel, bench.path, signed(0))
+            steps, source, target = work.stretch[:size], query.source, query.target
+            count, _ = pull_taut(query, steps, source, target, work.funnel, work.path, signed(0))
     return count
 
 
@@ -179,13 +174,13 @@ def _tolerance(positions: Floats, triangles: Triangles, fans: Fans, route: Ints)
 
 
 @routine
-def _write_polyline(course: Course, path: Array, count: int, coordinates: Floats, faces: Ints) -> float:
+def _write_polyline(query: PathQuery, path: Array, count: int, coordinates: Floats, faces: Ints) -> float:
     """Write the `count + 1` points of a path and the face after each, and return its length."""
-    length, previous = 0.0, course.source
+    length, previous = 0.0, query.source
     for index in range(count + 1):
-        point = offset_of(course, path, count, index - 1, (0.0, 0.0, 0.0))
+        point = offset_of(query, path, count, index - 1, (0.0, 0.0, 0.0))
         coordinates[3 * index], coordinates[3 * index + 1], coordinates[3 * index + 2] = point
-        faces[index] = course.triangles.faces[triangle_of(path[index].code)] if index < count else -1
+        faces[index] = query.triangles.faces[triangle_of(path[index].code)] if index < count else -1
         length, previous = length + np.sqrt(squared_gap(point, previous)), point
     return length
 
@@ -209,7 +204,7 @@ def straighten(
     """
     starts, lengths = np.zeros(len(offsets), np.int64), np.full(len(offsets) - 1, np.inf)
     coordinates, faces, used = np.empty(0), np.empty(0, np.int32), 0
-    views, bench = np.empty(MAX_VIEWS, VIEW), _new_bench(signed(_FIRST_ROOM))
+    views, work = np.empty(MAX_VIEWS, VIEW), _new_workspace(signed(_FIRST_ROOM))
     for row in range(len(lengths)):
         route, ends = nodes[offsets[row] : offsets[row + 1]], end_triangles[row]
         starts[row + 1] = used
@@ -217,22 +212,22 @@ def straighten(
             continue
         source = at(end_positions[row], 0) if ends[0] >= 0 else at(positions, route[0])
         target = at(end_positions[row], 1) if ends[1] >= 0 else at(positions, route[-1])
-        course = Course(
+        query = PathQuery(
             positions, triangles, source, target, _tolerance(positions, triangles, fans, route) ** 2
         )
         first = signed(~ends[0] if ends[0] >= 0 else route[0])
         last = signed(~ends[1] if ends[1] >= 0 else route[-1])
         while True:
-            count = _solve(course, fans, route, first, last, views, bench) if first != last else 0
+            count = _solve(query, fans, route, first, last, views, work) if first != last else 0
             if count == _NO_LINK:
                 raise ValueError("A route steps between nodes that no link joins.")
             if count != FULL:
                 break
-            bench = _new_bench(4 * len(bench.path))
+            work = _new_workspace(4 * len(work.path))
         if count == 0 and source != target:  # within one triangle, or apart only by rounding
             triangle = ~min(first, last) if min(first, last) < 0 else fans.corners[fans.offsets[first]] // 3
-            bench.path[0].code, count = ~triangle, 1
+            work.path[0].code, count = ~triangle, 1
         coordinates, faces = grown(coordinates, 3 * (used + count + 1)), grown(faces, used + count + 1)
-        lengths[row] = _write_polyline(course, bench.path, count, coordinates[3 * used :], faces[used:])
+        lengths[row] = _write_polyline(query, work.path, count, coordinates[3 * used :], faces[used:])
         starts[row + 1] = used = used + count + 1
     return starts, coordinates[: 3 * used].reshape(used, 3), faces[:used], lengths

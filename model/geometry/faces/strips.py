@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats
-from graphwalks.compiled import inlined
-from graphwalks.geometry.triangles import Triangles, next_side
-from graphwalks.geometry.vectors import Vector, at, cross, dot, minus, moved, squared_gap
+from ...kernels.arrays import Array, Floats
+from ...kernels.compiled import inlined
+from ...kernels.vectors import Vector, at, cross, dot, minus, moved, squared_gap
+from ..triangles import Triangles, next_side
 
 STEP = np.dtype(
     [
@@ -34,7 +34,7 @@ FULL = -1
 """Returned for a count when the working arrays are too short."""
 
 
-class Course(NamedTuple):
+class PathQuery(NamedTuple):
     """What stays fixed while one path is straightened."""
 
     positions: Floats
@@ -51,35 +51,35 @@ def triangle_of(code: int) -> int:
 
 
 @inlined
-def corner_position(course: Course, corner: int) -> Vector:
-    return at(course.positions, course.triangles.corners[np.uint64(corner)])
+def corner_position(query: PathQuery, corner: int) -> Vector:
+    return at(query.positions, query.triangles.corners[np.uint64(corner)])
 
 
 @inlined
-def coincide(course: Course, first: Vector, second: Vector) -> bool:
-    return squared_gap(first, second) <= course.tiny
+def coincide(query: PathQuery, first: Vector, second: Vector) -> bool:
+    return squared_gap(first, second) <= query.tiny
 
 
 @inlined
-def touches(course: Course, gate: int, place: Vector) -> bool:
+def touches(query: PathQuery, gate: int, place: Vector) -> bool:
     """Whether `place` is on a gate."""
-    start = minus(corner_position(course, gate), place)
-    end = minus(corner_position(course, next_side(gate)), place)
-    if dot(start, start) <= course.tiny or dot(end, end) <= course.tiny:
+    start = minus(corner_position(query, gate), place)
+    end = minus(corner_position(query, next_side(gate)), place)
+    if dot(start, start) <= query.tiny or dot(end, end) <= query.tiny:
         return True
     normal = cross(start, end)
-    return dot(start, end) < 0 and dot(normal, normal) <= course.tiny * squared_gap(start, end)
+    return dot(start, end) < 0 and dot(normal, normal) <= query.tiny * squared_gap(start, end)
 
 
 @inlined
-def offset_of(course: Course, steps: Array, count: int, index: int, origin: Vector) -> Vector:
+def offset_of(query: PathQuery, steps: Array, count: int, index: int, origin: Vector) -> Vector:
     """Where a step ends, or for -1 where the path starts, relative to `origin`."""
     if index < 0 or index == count - 1:
-        return minus(course.source if index < 0 else course.target, origin)
+        return minus(query.source if index < 0 else query.target, origin)
     code = steps[index].code
     if code < 0:
-        return minus(at(course.positions, steps[index].node), origin)
-    start, end = corner_position(course, code), corner_position(course, next_side(code))
+        return minus(at(query.positions, steps[index].node), origin)
+    start, end = corner_position(query, code), corner_position(query, next_side(code))
     return moved(minus(start, origin), minus(end, start), steps[index].share)
 
 

@@ -2,19 +2,11 @@
 
 import numpy as np
 
-from graphwalks.arrays import Array
-from graphwalks.compiled import inlined, routine, signed
-from graphwalks.geometry.faces.strips import (
-    FULL,
-    Course,
-    append_step,
-    corner_position,
-    offset_of,
-    touches,
-    triangle_of,
-)
-from graphwalks.geometry.triangles import next_side
-from graphwalks.geometry.vectors import Vector, angle_between, at, dot, minus, scaled
+from ...kernels.arrays import Array
+from ...kernels.compiled import inlined, routine, signed
+from ...kernels.vectors import Vector, angle_between, at, dot, minus, scaled
+from ..triangles import next_side
+from .strips import FULL, PathQuery, append_step, corner_position, offset_of, touches, triangle_of
 
 SPOKE = np.dtype(
     [
@@ -55,7 +47,7 @@ def _is_new(spokes: Array, size: int, corner: int, side: int, angle: complex) ->
 
 @inlined
 def _cross_triangle(
-    course: Course,
+    query: PathQuery,
     place: Vector,
     triangle: int,
     entry: int,
@@ -67,11 +59,11 @@ def _cross_triangle(
     """Add the spokes by which a way that comes in `along` one can leave a triangle; return the new size."""
     before = spokes[parent].angle if parent >= 0 else 1 + 0j
     for side in range(3 * triangle, 3 * triangle + 3):
-        if side == entry or not touches(course, side, place):
+        if side == entry or not touches(query, side, place):
             continue
         for corner in (side, next_side(side)):
-            outward = minus(corner_position(course, corner), place)
-            if dot(outward, outward) <= course.tiny:
+            outward = minus(corner_position(query, corner), place)
+            if dot(outward, outward) <= query.tiny:
                 continue
             angle = _turned(before, along, outward)
             # Round a plain fan a way meets no other; it is only there that there can be thousands of spokes.
@@ -87,26 +79,26 @@ def _cross_triangle(
 
 @routine
 def go_round(
-    course: Course, steps: Array, count: int, pin: int, spokes: Array, out: Array, used: int
+    query: PathQuery, steps: Array, count: int, pin: int, spokes: Array, out: Array, used: int
 ) -> tuple[bool, int]:
     """Whether a pin can be released. If so, the gates that replace it follow the `used` steps of `out`.
 
     Every way round is tried, since an edge may have more than two triangles. Returns the new `used` too.
     """
-    mates = course.triangles.mates
+    mates = query.triangles.mates
     first, goal = triangle_of(steps[pin].code), triangle_of(steps[pin + 1].code)
     if first == goal:
         return True, used
-    place = at(course.positions, steps[pin].node)
+    place = at(query.positions, steps[pin].node)
     back, ahead = (
-        offset_of(course, steps, count, pin - 1, place),
-        offset_of(course, steps, count, pin + 1, place),
+        offset_of(query, steps, count, pin - 1, place),
+        offset_of(query, steps, count, pin + 1, place),
     )
-    size = _cross_triangle(course, place, first, signed(-1), back, signed(-1), spokes, signed(0))
+    size = _cross_triangle(query, place, first, signed(-1), back, signed(-1), spokes, signed(0))
     best, limit, index = -1, -_STRAIGHT, signed(0)
     while index < size:
         spoke = spokes[index]
-        along = minus(corner_position(course, spoke.rim), place)
+        along = minus(corner_position(query, spoke.rim), place)
         side = signed(mates[spoke.exit])
         while side != spoke.exit and _is_below(spoke.angle, limit):
             if side // 3 == goal:
@@ -114,7 +106,7 @@ def go_round(
                 if _is_below(angle, limit):
                     best, limit = index, angle.real
             elif side // 3 != first:
-                size = _cross_triangle(course, place, side // 3, side, along, index, spokes, size)
+                size = _cross_triangle(query, place, side // 3, side, along, index, spokes, size)
                 if size == FULL:
                     return False, FULL
             side = signed(mates[side])
@@ -130,6 +122,6 @@ def go_round(
     while following >= 0:
         if used == len(out):
             return False, FULL
-        used = append_step(course.triangles, out, used, signed(spokes[following].exit))
+        used = append_step(query.triangles, out, used, signed(spokes[following].exit))
         following = spokes[following].parent
     return True, used

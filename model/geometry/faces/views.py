@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from graphwalks.arrays import Array, Floats
-from graphwalks.compiled import inlined, routine
-from graphwalks.geometry.faces.fans import Fans
-from graphwalks.geometry.triangles import Triangles, next_side, previous_side
-from graphwalks.geometry.vectors import Vector, at, inner, lay_out, norm, outer, unfold
+from ...kernels.arrays import Array, Floats
+from ...kernels.compiled import inlined, routine
+from ...kernels.vectors import Vector, at, inner, lay_out, modulus, outer, unfold
+from ..triangles import Triangles, next_side, previous_side
+from .fans import Fans
 
 VIEW = np.dtype(
     [
@@ -92,7 +92,7 @@ def open_view(
     right_node = triangles.corners[next_side(side)]
     left, right = lay_out(origin, at(positions, left_node), at(positions, right_node))
     view.left, view.right, view.left_limit, view.right_limit = left, right, left, right
-    view.left_route, view.right_route = norm(left), norm(right)
+    view.left_route, view.right_route = modulus(left), modulus(right)
     view.exit, view.left_node, view.parent = side, left_node, -1
     return _enter(triangles, views, count)
 
@@ -143,7 +143,7 @@ def _detour(apex: complex, stop: complex, first_leg: float, share: float) -> flo
 
     That node may in turn leave the link to a third, and so on, so a very short first leg may add less.
     """
-    detour, length = first_leg + norm(apex - stop), norm(apex)
+    detour, length = first_leg + modulus(apex - stop), modulus(apex)
     return detour if detour - length <= share * min(length, _MOST_LEGS * first_leg) else np.inf
 
 
@@ -169,7 +169,7 @@ def look_around(
             leftward, rightward, limit, route = False, True, left, view.left_route
         else:
             leftward, rightward = _is_wider(left, apex, _NARROWEST), _is_wider(apex, right, _NARROWEST)
-            limit, length = apex, norm(apex)
+            limit, length = apex, modulus(apex)
             share = _LEAST_SAVING * max(1.0, (links / _MANY_LINKS) ** 2)
             route = min(
                 _detour(apex, left, view.left_route, share), _detour(apex, right, view.right_route, share)

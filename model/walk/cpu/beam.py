@@ -4,29 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks.arrays import Ints
-from graphwalks.compiled import inlined, kernel, routine, signed, unsigned
-from graphwalks.geometry.anchors import goal_of, prefetch_row, row_of, upper_units
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.ports import Ports, place, port, port_count
-from graphwalks.geometry.routes import Routes, append_route, trace_back
-from graphwalks.geometry.scratch import Scratch
-from graphwalks.geometry.space import Space, bound_between, connected, norm
-from graphwalks.geometry.vectors import minus
-from graphwalks.network.architecture import LONG_SHORTLIST, TINY
-from graphwalks.walk.cpu.features import Journey
-from graphwalks.walk.cpu.step import (
-    Desk,
-    Trail,
-    Walker,
-    choose,
-    expand,
-    guide,
-    mean_link_at,
-    new_desk,
-    propose,
-)
-from graphwalks.walk.rules import DETOUR, GOOD_ENOUGH, HOPELESS
+from ...geometry.anchors import goal_of, prefetch_row, row_of, upper_units
+from ...geometry.graph import Graph
+from ...geometry.ports import Ports, place, port, port_count
+from ...geometry.routes import Routes, append_route, trace_back
+from ...geometry.scratch import Scratch
+from ...geometry.space import Space, bound_between, connected
+from ...kernels.arrays import Ints
+from ...kernels.compiled import inlined, kernel, routine, signed, unsigned
+from ...kernels.vectors import magnitude, minus
+from ...network.architecture import LONG_SHORTLIST, TINY
+from ..rules import DETOUR, GOOD_ENOUGH, HOPELESS
+from .features import Journey
+from .step import BeamSettings, StepBuffers, Trail, choose, expand, guide, mean_link_at, new_buffers, propose
 
 
 class _Meeting(NamedTuple):
@@ -51,18 +41,18 @@ def _meet(space: Space, node: int, here: float, other: Trail, meeting: _Meeting)
 @routine
 def _walk(
     space: Space,
-    walker: Walker,
+    settings: BeamSettings,
     ports: Ports,
     source: int,
     target: int,
     trails: tuple[Trail, Trail],
     meeting: _Meeting,
-    desk: Desk,
+    buffers: StepBuffers,
 ) -> tuple[_Meeting, int]:
     """Walk from a source whose ports are on the first trail. Returns the meeting and that trail's size."""
     destination = place(space.positions, ports, target)
     x, y, z = heading = minus(destination, place(space.positions, ports, source))
-    scale = 1 / (norm(heading) + TINY)
+    scale = 1 / (magnitude(heading) + TINY)
     journey = Journey(goal_of(space.anchors, ports, target), destination, (x * scale, y * scale, z * scale))
     count, touched = 0, port_count(ports, source)
     for index in range(touched):
@@ -70,17 +60,17 @@ def _walk(
         if length + trails[1].distances[node] < meeting.length:
             meeting = _Meeting(length + trails[1].distances[node], node, node)
         ahead = max(guide(space, journey, node, True), guide(space, journey, node, False))
-        count = propose(desk, count, node, length, length + ahead, -1, -1)
+        count = propose(buffers, count, node, length, length + ahead, -1, -1)
     margin = np.inf
     for _ in range(len(space.positions)):
-        width, touched = choose(walker, count, margin, trails[0], touched, desk)
-        if not walker.both_ways:
-            margin = HOPELESS * mean_link_at(space.graph, desk.beams.nodes[0])
+        width, touched = choose(settings, count, margin, trails[0], touched, buffers)
+        if not settings.both_ways:
+            margin = HOPELESS * mean_link_at(space.graph, buffers.beams.nodes[0])
         count = 0
         for beam in range(width):
-            meeting = _meet(space, desk.beams.nodes[beam], desk.beams.lengths[beam], trails[1], meeting)
+            meeting = _meet(space, buffers.beams.nodes[beam], buffers.beams.lengths[beam], trails[1], meeting)
         for beam in range(width):
-            count = expand(space, walker, journey, beam, count, trails[0], meeting.length, desk)
+            count = expand(space, settings, journey, beam, count, trails[0], meeting.length, buffers)
         if not count:
             break
     return meeting, touched
@@ -119,11 +109,11 @@ def _join(graph: Graph, forward: Trail, backward: Trail, meeting: _Meeting, rout
 
 
 @kernel
-def walk_routes(space: Space, walker: Walker, ports: Ports, pairs: Ints, scratch: Scratch) -> Routes:
-    most = walker.beam_width * LONG_SHORTLIST
+def walk_routes(space: Space, settings: BeamSettings, ports: Ports, pairs: Ints, scratch: Scratch) -> Routes:
+    most = settings.beam_width * LONG_SHORTLIST
     for end in pairs.ravel():
         most = max(most, port_count(ports, signed(end)))
-    desk = new_desk(walker.beam_width, most, scratch.slots)
+    buffers = new_buffers(settings.beam_width, most, scratch.slots)
     forward = Trail(scratch.distances, scratch.origins, scratch.touched)
     backward = Trail(scratch.far_distances, scratch.far_origins, scratch.waiting)
     offsets, nodes = np.zeros(len(pairs) + 1, np.int64), np.empty(0, np.int32)
@@ -134,11 +124,13 @@ def walk_routes(space: Space, walker: Walker, ports: Ports, pairs: Ints, scratch
             _seed(ports, ends[0], forward)
             behind = _seed(ports, ends[1], backward)
             meeting = _Meeting(_longest_walk(space, ports, ends), -1, -1)
-            meeting, ahead = _walk(space, walker, ports, ends[0], ends[1], (forward, backward), meeting, desk)
-            if walker.both_ways and meeting.length > bound_between(space, ports, ends) * GOOD_ENOUGH:
+            meeting, ahead = _walk(
+                space, settings, ports, ends[0], ends[1], (forward, backward), meeting, buffers
+            )
+            if settings.both_ways and meeting.length > bound_between(space, ports, ends) * GOOD_ENOUGH:
                 meeting = _Meeting(meeting.length, meeting.far, meeting.near)
                 meeting, behind = _walk(
-                    space, walker, ports, ends[1], ends[0], (backward, forward), meeting, desk
+                    space, settings, ports, ends[1], ends[0], (backward, forward), meeting, buffers
                 )
                 meeting = _Meeting(meeting.length, meeting.far, meeting.near)
             if meeting.near >= 0:

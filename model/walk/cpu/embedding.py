@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from graphwalks import simd
-from graphwalks.arrays import Floats, Singles, aligned_empty
-from graphwalks.compiled import kernel
-from graphwalks.geometry.graph import Graph
-from graphwalks.geometry.space import norm
-from graphwalks.geometry.vectors import at, minus
-from graphwalks.network.architecture import CHANNELS, EMBEDDING_LAYERS, TINY, VERTEX_FEATURES, WIDTH
-from graphwalks.network.weights import Weights
+from ...geometry.graph import Graph
+from ...kernels import simd
+from ...kernels.arrays import Floats, Singles, aligned_empty
+from ...kernels.compiled import kernel
+from ...kernels.vectors import at, magnitude, minus
+from ...network.architecture import CHANNELS, EMBEDDING_LAYERS, TINY, VERTEX_FEATURES, WIDTH
+from ...network.weights import Weights
 
 LEAST_VARIANCE = 1e-5
 """Below this torch-geometric's standard deviation is 0."""
@@ -25,14 +24,14 @@ def _vertex_features(graph: Graph, positions: Floats) -> Singles:
             length = graph.lengths[link]
             total, least, most = total + length, min(least, length), max(most, length)
             step = minus(at(positions, graph.neighbors[link]), at(positions, node))
-            scale = 1 / (norm(step) + TINY)
+            scale = 1 / (magnitude(step) + TINY)
             x, y, z = x + step[0] * scale, y + step[1] * scale, z + step[2] * scale
         degree = graph.offsets[node + 1] - graph.offsets[node]
         if degree:
             mean = total / degree + TINY
             features[node, 0], features[node, 1] = np.log(mean / typical), np.log(degree)
             features[node, 2], features[node, 3] = least / mean, most / mean
-            features[node, 4] = norm((x, y, z)) / degree
+            features[node, 4] = magnitude((x, y, z)) / degree
     return features
 
 

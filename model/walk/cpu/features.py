@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks import simd
-from graphwalks.arrays import Singles
-from graphwalks.compiled import inlined
-from graphwalks.geometry.anchors import ANCHORS, Goal, lower_units, row_of, upper_units
-from graphwalks.geometry.space import Space, norm
-from graphwalks.geometry.vectors import Vector as Triple
-from graphwalks.geometry.vectors import at, dot, minus
-from graphwalks.network.architecture import FEATURE_CEILING, FEATURE_FLOOR, NEGLIGIBLE_WEIGHT, TINY
-from graphwalks.simd import Vector
+from ...geometry.anchors import ANCHORS, Goal, lower_units, row_of, upper_units
+from ...geometry.space import Space
+from ...kernels import simd
+from ...kernels.arrays import Singles
+from ...kernels.compiled import inlined
+from ...kernels.simd import Vector
+from ...kernels.vectors import Vector as Triple
+from ...kernels.vectors import at, dot, magnitude, minus
+from ...network.architecture import FEATURE_CEILING, FEATURE_FLOOR, NEGLIGIBLE_WEIGHT, TINY
 
 
 class Journey(NamedTuple):
@@ -22,7 +22,7 @@ class Journey(NamedTuple):
     """The unit vector from the source to the target."""
 
 
-class Outlook(NamedTuple):
+class NodeContext(NamedTuple):
     """What all steps from one node share."""
 
     row: Vector
@@ -60,7 +60,7 @@ def _compress(features: Vector) -> Vector:
 
 
 @inlined
-def look_out(space: Space, journey: Journey, node: int, mean_link: float) -> Outlook:
+def look_out(space: Space, journey: Journey, node: int, mean_link: float) -> NodeContext:
     row, goal = row_of(space.anchors, node), journey.goal
     beyond, behind = max(simd.largest(row - goal.at_most), 1), max(simd.largest(goal.at_most - row), 1)
     gaps = simd.to_float(row - goal.at_most)
@@ -72,7 +72,7 @@ def look_out(space: Space, journey: Journey, node: int, mean_link: float) -> Out
     ones = gaps * 0 + 1
     totals = simd.maximum(_weighted_totals(weights, gaps, ones, ones), 1)
     to_target = minus(journey.target, at(space.positions, node))
-    return Outlook(
+    return NodeContext(
         row,
         gaps,
         np.sqrt(np.float64(simd.total(gaps * gaps))),
@@ -81,47 +81,49 @@ def look_out(space: Space, journey: Journey, node: int, mean_link: float) -> Out
         lower_units(row, goal),
         upper_units(row, goal),
         to_target,
-        norm(to_target),
+        magnitude(to_target),
         mean_link,
     )
 
 
 @inlined
-def describe_situation(space: Space, journey: Journey, outlook: Outlook, degree: int, out: Singles) -> None:
+def describe_situation(
+    space: Space, journey: Journey, context: NodeContext, degree: int, out: Singles
+) -> None:
     """Write the features that all steps share into the first row of `out`."""
-    lower, at_most = max(outlook.lower, 1), journey.goal.at_most
-    straightness = outlook.straight * space.stretch / (lower * space.anchors.unit)
+    lower, at_most = max(context.lower, 1), journey.goal.at_most
+    straightness = context.straight * space.stretch / (lower * space.anchors.unit)
     scalars = (
-        1 - simd.largest(outlook.row - at_most) / lower,
-        1 - simd.largest(at_most - outlook.row) / lower,
+        1 - simd.largest(context.row - at_most) / lower,
+        1 - simd.largest(at_most - context.row) / lower,
         straightness,
         1 - straightness,
-        lower / max(outlook.upper, 1),
-        outlook.mean_link / (outlook.mean_link + lower * space.anchors.unit),
+        lower / max(context.upper, 1),
+        context.mean_link / (context.mean_link + lower * space.anchors.unit),
         4 / degree,
-        (outlook.gap_norm / lower) ** 2 / ANCHORS,
+        (context.gap_norm / lower) ** 2 / ANCHORS,
     )
-    simd.store(out, 0, _compress(simd.join(outlook.inverse_totals, simd.pack(scalars))))
+    simd.store(out, 0, _compress(simd.join(context.inverse_totals, simd.pack(scalars))))
 
 
 @inlined
-def describe_step(space: Space, journey: Journey, outlook: Outlook, node: int, length: float) -> Vector:
+def describe_step(space: Space, journey: Journey, context: NodeContext, node: int, length: float) -> Vector:
     """The features of the link of this length to `node`."""
-    row, unit, per_link = row_of(space.anchors, node), space.anchors.unit, 1 / outlook.mean_link
-    changes = simd.to_float(row - outlook.row)
-    means = _weighted_totals(outlook.weights, outlook.gaps, changes, changes * -1) * outlook.inverse_totals
+    row, unit, per_link = row_of(space.anchors, node), space.anchors.unit, 1 / context.mean_link
+    changes = simd.to_float(row - context.row)
+    means = _weighted_totals(context.weights, context.gaps, changes, changes * -1) * context.inverse_totals
     to_target = minus(journey.target, at(space.positions, node))
-    step = minus(outlook.to_target, to_target)
-    straight, chord = norm(to_target), norm(step)
+    step = minus(context.to_target, to_target)
+    straight, chord = magnitude(to_target), magnitude(step)
     change_norm = np.sqrt(np.float64(simd.total(changes * changes)))
     scalars = (
-        (chord + straight - outlook.straight) / (chord + TINY) * length * per_link,
-        (length + (lower_units(row, journey.goal) - outlook.lower) * unit) * per_link,
-        (length + (upper_units(row, journey.goal) - outlook.upper) * unit) * per_link,
+        (chord + straight - context.straight) / (chord + TINY) * length * per_link,
+        (length + (lower_units(row, journey.goal) - context.lower) * unit) * per_link,
+        (length + (upper_units(row, journey.goal) - context.upper) * unit) * per_link,
         length * per_link,
         1 - dot(to_target, step) / (straight * chord + TINY),
         1 - dot(to_target, journey.heading) / (straight + TINY),
-        1 + simd.total(changes * outlook.gaps) / (change_norm * outlook.gap_norm + 1),
-        outlook.mean_link / (outlook.mean_link + straight * space.stretch),
+        1 + simd.total(changes * context.gaps) / (change_norm * context.gap_norm + 1),
+        context.mean_link / (context.mean_link + straight * space.stretch),
     )
     return _compress(simd.join(means * (unit * per_link) + length * per_link, simd.pack(scalars)))

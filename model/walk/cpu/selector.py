@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks import simd
-from graphwalks.arrays import Singles, aligned
-from graphwalks.compiled import inlined
-from graphwalks.network.architecture import HIDDEN_LAYERS, WIDTH
-from graphwalks.network.weights import Weights
-from graphwalks.simd import Vector
+from ...kernels import simd
+from ...kernels.arrays import Singles, aligned
+from ...kernels.compiled import inlined
+from ...kernels.simd import Vector
+from ...network.architecture import HIDDEN_LAYERS, WIDTH
+from ...network.weights import Weights
 
 GROUP = 4
 """Steps scored together: their sums are independent, which hides the latency of each."""

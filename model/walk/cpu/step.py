@@ -4,27 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphwalks import simd
-from graphwalks.arrays import Floats, Indices, Ints, Longs, Singles
-from graphwalks.compiled import inlined, kernel, signed
-from graphwalks.geometry.anchors import lower_bound
-from graphwalks.geometry.graph import Graph, prefetch_links
-from graphwalks.geometry.heap import EMPTY, entry_for, node_in
-from graphwalks.geometry.space import Space, norm
-from graphwalks.geometry.vectors import at, minus
-from graphwalks.network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, WIDTH
-from graphwalks.walk.cpu.features import Journey, Outlook, describe_situation, describe_step, look_out
-from graphwalks.walk.cpu.selector import (
-    GROUP,
-    Selector,
-    advance_descriptor,
-    score_group,
-    surprise,
-    weigh_situation,
-)
+from ...geometry.anchors import lower_bound
+from ...geometry.graph import Graph, prefetch_links
+from ...geometry.heap import EMPTY, entry_for, node_in
+from ...geometry.space import Space
+from ...kernels import simd
+from ...kernels.arrays import Floats, Indices, Ints, Longs, Singles
+from ...kernels.compiled import inlined, kernel, signed
+from ...kernels.vectors import at, magnitude, minus
+from ...network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, WIDTH
+from .features import Journey, NodeContext, describe_situation, describe_step, look_out
+from .selector import GROUP, Selector, advance_descriptor, score_group, surprise, weigh_situation
 
 
-class Walker(NamedTuple):
+class BeamSettings(NamedTuple):
     selector: Selector
     embedding: Singles
     beam_width: int
@@ -51,7 +44,7 @@ class _Walks(NamedTuple):
     descriptors: Singles
 
 
-class Desk(NamedTuple):
+class StepBuffers(NamedTuple):
     beams: _Walks
     candidates: _Walks
     shortlist: Longs
@@ -65,21 +58,27 @@ class Desk(NamedTuple):
 @inlined
 def guide(space: Space, journey: Journey, node: int, by_sight: bool) -> float:
     if by_sight:
-        return norm(minus(journey.target, at(space.positions, node))) * space.stretch
+        return magnitude(minus(journey.target, at(space.positions, node))) * space.stretch
     return lower_bound(space.anchors, node, journey.goal)
 
 
 @inlined
 def _shortlist(
-    space: Space, journey: Journey, outlook: Outlook, node: int, trail: Trail, limit: float, desk: Desk
+    space: Space,
+    journey: Journey,
+    context: NodeContext,
+    node: int,
+    trail: Trail,
+    limit: float,
+    buffers: StepBuffers,
 ) -> int:
     """List the open links that waste least of their length, by the better of the two bounds."""
     graph, here, count = space.graph, trail.distances[node], 0
     first, last = graph.offsets[node], graph.offsets[node + 1]
     room = SHORTLIST if last - first <= LONG_SHORTLIST else LONG_SHORTLIST
-    by_sight = outlook.straight * space.stretch > outlook.lower * space.anchors.unit
-    remaining = max(outlook.straight * space.stretch, outlook.lower * space.anchors.unit)
-    best = simd.load(desk.shortlist, 0, LONG_SHORTLIST) * 0 + EMPTY
+    by_sight = context.straight * space.stretch > context.lower * space.anchors.unit
+    remaining = max(context.straight * space.stretch, context.lower * space.anchors.unit)
+    best = simd.load(buffers.shortlist, 0, LONG_SHORTLIST) * 0 + EMPTY
     for link in range(first, last):
         neighbor, length = graph.neighbors[link], graph.lengths[link]
         ahead = guide(space, journey, neighbor, by_sight)
@@ -88,17 +87,19 @@ def _shortlist(
         # An insertion into a sorted vector, which unlike a loop has no branch to mispredict.
         best = simd.minimum(best, simd.maximum(simd.shifted(best), entry if is_open else EMPTY))
         count += is_open
-    simd.store(desk.shortlist, 0, best)
+    simd.store(buffers.shortlist, 0, best)
     for index in range(min(count, room)):
-        desk.shortlist[index] = first + node_in(desk.shortlist[index])
+        buffers.shortlist[index] = first + node_in(buffers.shortlist[index])
     return min(count, room)
 
 
 @inlined
-def propose(desk: Desk, count: int, node: int, length: float, cost: float, beam: int, origin: int) -> int:
-    candidates, slot = desk.candidates, np.uint32(desk.slots[node])
+def propose(
+    buffers: StepBuffers, count: int, node: int, length: float, cost: float, beam: int, origin: int
+) -> int:
+    candidates, slot = buffers.candidates, np.uint32(buffers.slots[node])
     if slot >= count or candidates.nodes[slot] != node:
-        slot, desk.slots[node], count = np.uint32(count), count, count + 1
+        slot, buffers.slots[node], count = np.uint32(count), count, count + 1
         candidates.nodes[slot], candidates.lengths[slot], candidates.costs[slot] = node, np.inf, np.inf
     candidates.costs[slot] = min(candidates.costs[slot], cost)
     if length < candidates.lengths[slot]:
@@ -117,52 +118,56 @@ def mean_link_at(graph: Graph, node: int) -> float:
 @inlined
 def expand(
     space: Space,
-    walker: Walker,
+    settings: BeamSettings,
     journey: Journey,
     beam: int,
     count: int,
     trail: Trail,
     limit: float,
-    desk: Desk,
+    buffers: StepBuffers,
 ) -> int:
     """Add one beam's steps to the `count` candidates."""
-    graph, node, here = space.graph, desk.beams.nodes[beam], desk.beams.lengths[beam]
-    outlook = look_out(space, journey, node, mean_link_at(graph, node) + space.anchors.unit)
-    listed = _shortlist(space, journey, outlook, node, trail, limit, desk)
+    graph, node, here = space.graph, buffers.beams.nodes[beam], buffers.beams.lengths[beam]
+    context = look_out(space, journey, node, mean_link_at(graph, node) + space.anchors.unit)
+    listed = _shortlist(space, journey, context, node, trail, limit, buffers)
     for index in range(listed):
-        neighbor = graph.neighbors[desk.shortlist[index]]
-        simd.prefetch(walker.embedding, WIDTH * signed(neighbor))
+        neighbor = graph.neighbors[buffers.shortlist[index]]
+        simd.prefetch(settings.embedding, WIDTH * signed(neighbor))
         simd.prefetch(space.positions, 3 * signed(neighbor))
         prefetch_links(graph, neighbor, 1)
-    descriptor = simd.load(desk.beams.descriptors, beam, WIDTH)
-    simd.store(desk.candidates.descriptors, beam, descriptor)
-    describe_situation(space, journey, outlook, graph.offsets[node + 1] - graph.offsets[node], desk.features)
-    simd.store(desk.features, 1, descriptor)
-    situation = weigh_situation(walker.selector, desk.features)
+    descriptor = simd.load(buffers.beams.descriptors, beam, WIDTH)
+    simd.store(buffers.candidates.descriptors, beam, descriptor)
+    describe_situation(
+        space, journey, context, graph.offsets[node + 1] - graph.offsets[node], buffers.features
+    )
+    simd.store(buffers.features, 1, descriptor)
+    situation = weigh_situation(settings.selector, buffers.features)
     for start in range(0, listed, GROUP):
         size = min(GROUP, listed - start)
         for row in range(size):
-            link = desk.shortlist[start + row]
+            link = buffers.shortlist[start + row]
             neighbor = graph.neighbors[link]
             simd.store(
-                desk.features, row, describe_step(space, journey, outlook, neighbor, graph.lengths[link])
+                buffers.features, row, describe_step(space, journey, context, neighbor, graph.lengths[link])
             )
-            simd.store(desk.embeddings, row, simd.load(walker.embedding, neighbor, WIDTH))
-        logits = score_group(walker.selector, situation, desk.features, desk.embeddings)
-        simd.store(desk.logits, 0, logits)
+            simd.store(buffers.embeddings, row, simd.load(settings.embedding, neighbor, WIDTH))
+        logits = score_group(settings.selector, situation, buffers.features, buffers.embeddings)
+        simd.store(buffers.logits, 0, logits)
         for row in range(size):
-            link, logit = desk.shortlist[start + row], desk.logits[row]
-            cost = desk.beams.costs[beam] + surprise(logit) * outlook.mean_link
-            count = propose(desk, count, graph.neighbors[link], here + graph.lengths[link], cost, beam, node)
+            link, logit = buffers.shortlist[start + row], buffers.logits[row]
+            cost = buffers.beams.costs[beam] + surprise(logit) * context.mean_link
+            count = propose(
+                buffers, count, graph.neighbors[link], here + graph.lengths[link], cost, beam, node
+            )
     return count
 
 
 @inlined
 def choose(
-    walker: Walker, count: int, margin: float, trail: Trail, touched: int, desk: Desk
+    settings: BeamSettings, count: int, margin: float, trail: Trail, touched: int, buffers: StepBuffers
 ) -> tuple[int, int]:
     """Make the cheapest candidates the beams. Returns their number and the trail's new size."""
-    beams, candidates, width = desk.beams, desk.candidates, min(count, walker.beam_width)
+    beams, candidates, width = buffers.beams, buffers.candidates, min(count, settings.beam_width)
     for beam in range(width):
         best, cost = 0, np.inf
         for slot in range(count):
@@ -174,10 +179,10 @@ def choose(
         trail.touched[touched] = node
         touched += trail.distances[node] == np.inf
         trail.distances[node], trail.origins[node] = candidates.lengths[best], candidates.origins[best]
-        before = embedding = simd.load(walker.embedding, node, WIDTH)
+        before = embedding = simd.load(settings.embedding, node, WIDTH)
         if candidates.parents[best] >= 0:
             before = simd.load(candidates.descriptors, candidates.parents[best], WIDTH)
-        simd.store(beams.descriptors, beam, advance_descriptor(walker.selector, before, embedding))
+        simd.store(beams.descriptors, beam, advance_descriptor(settings.selector, before, embedding))
     return width, touched
 
 
@@ -189,9 +194,9 @@ def _new_walks(count: int, beam_width: int) -> _Walks:
 
 
 @kernel
-def new_desk(beam_width: int, most: int, slots: Ints) -> Desk:
+def new_buffers(beam_width: int, most: int, slots: Ints) -> StepBuffers:
     """With room for the `most` candidates of any step."""
-    return Desk(
+    return StepBuffers(
         _new_walks(beam_width, beam_width),
         _new_walks(most, beam_width),
         np.zeros(LONG_SHORTLIST, np.int64),

@@ -1,0 +1,1 @@
+"""The meshes that the service holds, in its store and in memory."""

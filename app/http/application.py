@@ -1,0 +1,49 @@
+"""Puts the ASGI application together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from ..viewer import pages
+from .middleware import Gateway
+from .openapi import complete_schema
+from .routes import distances, meshes, neighborhoods, paths, status, uploads
+from .service import Service
+
+# In one flat list, the most frequent first, since each request tries them in turn.
+ROUTES = [
+    route
+    for module in (paths, distances, neighborhoods, uploads, meshes, status)
+    for route in module.router.routes
+]
+
+
+async def _pass_to_gateway(request: Request, error: Exception) -> Response:
+    raise error
+
+
+def create_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        await service.close()
+
+    app = FastAPI(
+        title="GraphWalks",
+        summary="Geodesic paths, distances and neighbourhoods on meshes and point clouds.",
+        version=status.VERSION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _pass_to_gateway},
+        routes=ROUTES,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.service = service
+    app.add_middleware(Gateway, settings=service.settings, metrics=service.metrics)
+    pages.mount(app)
+    complete_schema(app, has_key=service.settings.api_key is not None)
+    return app

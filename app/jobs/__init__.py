@@ -1,0 +1,1 @@
+"""Which work runs when, and what it may cost."""

@@ -1,0 +1,46 @@
+"""What the service keeps, and tells, about each stored shape."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphwalks.results import Metric
+
+Coordinates = Annotated[list[float], Field(min_length=3, max_length=3)]
+
+
+class MeshRecord(BaseModel):
+    """A stored mesh or point cloud."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    id: str = Field(description="A hash of the geometry and the upload's options.")
+    name: str | None = Field(description="The name under which it was first uploaded.")
+    parent: str | None = Field(description="The mesh of which it is a variant.")
+    created_at: datetime
+    kind: Literal["mesh", "cloud"]
+    vertex_count: int
+    face_count: int
+    component_count: int = Field(description="Connected pieces, unused vertices aside.")
+    welded_vertices: int
+    unused_vertices: int
+    degenerate_faces: int
+    non_manifold_edges: int
+    bounds: list[Coordinates] = Field(
+        min_length=2, max_length=2, description="The lowest and highest corner."
+    )
+    area: float | None
+    metrics: tuple[Metric, ...] = Field(description="The metrics that it has, the default first.")
+    status: Literal["preparing", "ready", "failed"] = "ready"
+    stage: str | None = Field(None, description="While preparing: `queued`, or the table being built.")
+    progress: float = Field(1.0, ge=0, le=1, description="The share of the stage that is done.")
+    error: str | None = Field(None, description="Why preparing failed.")
+
+
+class MeshList(BaseModel):
+    """A page of records, in order of id."""
+
+    meshes: list[MeshRecord]
+    total: int
+    next: str | None = Field(description="The `after` of the next page; null on the last.")

@@ -1,0 +1,170 @@
+"""What a user says a shape is, checked and in one canonical form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ..errors import InvalidGeometryError, InvalidInputError, InvalidQueryError, LimitExceededError
+from ..kernels.arrays import Array, Arrays, Floats, Ints
+
+MAX_NEIGHBORS = 128
+MAX_VERTICES = 2**26
+_LARGEST = 1e30
+"""For coordinates and costs; products of a few such numbers still fit a float."""
+
+
+def as_array(values: Any, name: str, error: type[InvalidInputError] = InvalidGeometryError) -> Array:
+    """Nested lists, an array or a tensor, as an array."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu().numpy()
+    try:
+        return np.asarray(values)
+    except ValueError:
+        remedy = " Write a point as graphwalks.Point(x, y, z)." if error is InvalidQueryError else ""
+        raise error(f"The rows of `{name}` differ in length.{remedy}") from None
+
+
+def vertex_numbers(array: Array, count: int, name: str, error: type[InvalidInputError]) -> Ints:
+    """A checked copy of an array of vertex numbers."""
+    if array.size and array.dtype.kind not in "iu":
+        raise error(f"`{name}` must hold whole vertex numbers from 0 to {count - 1}.")
+    # A single query's numbers are checked sooner without NumPy.
+    extremes = array.ravel().tolist() if array.size <= 2 else (array.min(), array.max())
+    if array.size and (min(extremes) < 0 or max(extremes) >= count):
+        wrong = array[(array < 0) | (array >= count)][0]
+        raise error(f"`{name}` names vertex {wrong}, but the vertices are numbered 0 to {count - 1}.")
+    return array.astype(np.int32, order="C")
+
+
+def _reals(values: Any, name: str) -> Floats:
+    array = as_array(values, name)
+    if array.dtype.kind not in "iuf":
+        raise InvalidGeometryError(f"`{name}` must hold numbers, not {array.dtype} values.")
+    return np.add(array, 0.0, dtype=np.float64, order="C")  # a copy, in which -0.0 hashes as 0.0
+
+
+def _vertices(values: Any) -> Floats:
+    vertices = _reals(values, "vertices")
+    if vertices.ndim != 2 or vertices.shape[1] != 3 or not len(vertices):
+        raise InvalidGeometryError(f"`vertices` must be one or more rows of x, y, z, not {vertices.shape}.")
+    if len(vertices) > MAX_VERTICES:
+        raise LimitExceededError(f"A shape may have {MAX_VERTICES:,} vertices. Split or simplify this one.")
+    if not (vertices.max() <= _LARGEST and vertices.min() >= -_LARGEST):
+        wrong = np.flatnonzero(~(np.abs(vertices) <= _LARGEST).all(axis=1))[0]
+        raise InvalidGeometryError(
+            f"Vertex {wrong} is at {vertices[wrong].tolist()}. "
+            f"Coordinates must be finite and within ±{_LARGEST:g}."
+        )
+    return vertices
+
+
+def _faces(values: Any, vertex_count: int) -> Ints:
+    faces = as_array([] if values is None else values, "faces")
+    if faces.size and (faces.ndim != 2 or faces.shape[1] != 3):
+        raise InvalidGeometryError(
+            f"`faces` must be rows of three vertices, not {faces.shape}. Triangulate them."
+        )
+    return vertex_numbers(faces, vertex_count, "faces", InvalidGeometryError).reshape(-1, 3)
+
+
+def _unpack(vertices: Any, faces: Any) -> tuple[Any, Any]:
+    """The arrays inside a trimesh object or a torch-geometric `Data`."""
+    if faces is None and hasattr(vertices, "vertices"):
+        return vertices.vertices, getattr(vertices, "faces", None)
+    if faces is None and hasattr(vertices, "pos"):
+        face = getattr(vertices, "face", None)
+        return vertices.pos, None if face is None else face.T
+    return vertices, faces
+
+
+@dataclass(frozen=True)
+class Definition:
+    vertices: Floats
+    faces: Ints
+    weld: float | None
+    neighbors: int | None
+    max_link: float | None
+    avoid: Ints | None = None
+    cost: Floats | None = None
+
+    @classmethod
+    def checked(cls, vertices: Any, faces: Any, weld: Any, neighbors: Any, max_link: Any) -> "Definition":
+        vertices, faces = _unpack(vertices, faces)
+        vertices = _vertices(vertices)
+        faces = _faces(faces, len(vertices))
+        vertices.flags.writeable = faces.flags.writeable = False
+        if weld is not None and not (isinstance(weld, Real) and 0 <= float(weld) < 1):
+            raise InvalidGeometryError(
+                f"`weld` is a share of the edge length, from 0 to below 1, not {weld!r}."
+            )
+        if neighbors is not None and not (
+            isinstance(neighbors, Integral) and 1 <= int(neighbors) <= MAX_NEIGHBORS
+        ):
+            raise InvalidGeometryError(f"`neighbors` must be from 1 to {MAX_NEIGHBORS}, not {neighbors!r}.")
+        if max_link is not None and not (isinstance(max_link, Real) and 0 < float(max_link) < np.inf):
+            raise InvalidGeometryError(f"`max_link` must be a length above 0, not {max_link!r}.")
+        if len(faces) and (neighbors, max_link) != (None, None):
+            raise InvalidGeometryError(
+                "`neighbors` and `max_link` apply to point clouds, and this shape has faces."
+            )
+        return cls(
+            vertices,
+            faces,
+            None if weld is None else float(weld),
+            None if neighbors is None else int(neighbors),
+            None if max_link is None else float(max_link),
+        )
+
+    def varied(self, avoid: Any, cost: Any) -> "Definition":
+        """This shape with more vertices avoided, and with its costs multiplied."""
+        varied, count = self, len(self.vertices)
+        if avoid is not None:
+            avoid = as_array(avoid, "avoid")
+            if avoid.dtype == bool and avoid.shape == (count,):
+                avoid = np.flatnonzero(avoid)
+            avoid = vertex_numbers(avoid, count, "avoid", InvalidGeometryError)
+            avoid = np.union1d(avoid, avoid if self.avoid is None else self.avoid)
+            varied = replace(varied, avoid=avoid if len(avoid) else None)
+        if cost is not None:
+            cost = _reals(cost, "cost")
+            if cost.shape != (count,):
+                raise InvalidGeometryError(
+                    f"`cost` needs one number for each of {count} vertices, not {cost.shape}."
+                )
+            cost = cost if self.cost is None else cost * self.cost
+            if len(wrong := np.flatnonzero(~((cost >= 1 / _LARGEST) & (cost <= _LARGEST)))):
+                raise InvalidGeometryError(
+                    f"Vertex {wrong[0]} costs {cost[wrong[0]]}. Costs must be positive, "
+                    f"from {1 / _LARGEST:g} to {_LARGEST:g}; to close a vertex, `avoid` it."
+                )
+            varied = replace(varied, cost=cost)
+        return varied
+
+    def to_arrays(self) -> Arrays:
+        """The fields that are set, with options as arrays of one number."""
+        return {name: np.atleast_1d(value) for name in _FIELDS if (value := getattr(self, name)) is not None}
+
+    @staticmethod
+    def keywords(arrays: Mapping[str, Array]) -> dict[str, Any]:
+        """The reverse of `to_arrays`, as the keywords of `Surface`."""
+        return {
+            name: arrays[name].item() if name in arrays and name in _OPTIONS else arrays.get(name)
+            for name in _FIELDS
+        }
+
+    @cached_property
+    def id(self) -> str:
+        digest = sha256()
+        for name, array in self.to_arrays().items():
+            digest.update(f"{name}:{array.size}:".encode())
+            digest.update(array.ravel().data)
+        return digest.hexdigest()[:32]
+
+
+_OPTIONS = ("weld", "neighbors", "max_link")
+_FIELDS = ("vertices", "faces", *_OPTIONS, "avoid", "cost")

@@ -1,0 +1,1 @@
+"""What compiled kernels are made of: array types, numba's settings and vectors."""

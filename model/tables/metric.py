@@ -1,0 +1,53 @@
+"""The tables of one metric."""
+
+import numpy as np
+
+from ..geometry.anchor_table import build_anchors
+from ..geometry.anchors import Anchors
+from ..geometry.faces.shortcuts import shortcut_graph
+from ..geometry.graph import Graph
+from ..geometry.space import Space
+from ..kernels.arrays import Arrays
+from ..results import Metric
+from .caching import Recipe
+from .lazy import lazy
+from .shared import Tables
+
+
+class MetricTables:
+    """A metric: a weighted graph over the shape's nodes, with its anchors."""
+
+    def __init__(self, shared: Tables, metric: Metric) -> None:
+        self.shared, self.metric = shared, metric
+        self.engine, self.workers = shared.engine, shared.workers
+        self.searches = 0
+
+    @property
+    def recipe(self) -> Recipe:
+        """What `graph` depends on."""
+        return self.shared.edge_recipe.then(*([shortcut_graph] if self.metric == "surface" else []))
+
+    @lazy
+    def graph(self) -> Graph:
+        shared = self.shared
+        if self.metric == "edges":
+            return shared.edge_graph
+
+        def build() -> Arrays:
+            return shortcut_graph(shared.shape, shared.fans, self.workers)._asdict()
+
+        return Graph(**shared.cached("surface-graph", self.recipe, build))
+
+    @lazy
+    def space(self) -> Space:
+        shared, gpu = self.shared, self.engine.gpu
+
+        def build() -> Arrays:
+            on_device = gpu.anchor_table if gpu else None
+            table, unit = build_anchors(
+                self.graph, shared.edge_graph, shared.components, shared.scratches, self.workers, on_device
+            )
+            return {"table": table, "unit": np.array([unit])}
+
+        built = shared.cached(f"{self.metric}-anchors", self.recipe.then(build_anchors), build)
+        return shared.space_on(self.graph)._replace(anchors=Anchors(built["table"], float(built["unit"][0])))
