@@ -30,7 +30,7 @@ def test_arrays_that_are_not_contiguous_survive(tmp_path, monkeypatch):
         (lambda path: path.write_bytes(path.read_bytes()[:-9]), "not a weights file"),
         (lambda path: path.write_bytes(path.read_bytes()[:-4] + b"\0\0\0@"), "damaged"),
         (
-            lambda path: path.write_bytes(path.read_bytes().replace(b'format\\": 1', b'format\\": 9')),
+            lambda path: path.write_bytes(path.read_bytes().replace(b'format\\": 2', b'format\\": 9')),
             "Upgrade",
         ),
         (lambda path: save_file({"other": np.ones(3)}, path), "not a weights file"),
