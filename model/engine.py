@@ -1,8 +1,13 @@
 """What shapes share: the weights, the threads and the device."""
 
 import os
-from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+from numba.core.compiler_lock import global_compiler_lock
 
 from . import hooks
 from .errors import InvalidInputError
@@ -14,6 +19,7 @@ from .geometry.space import Space
 from .gpu.accelerator import Accelerator, has_driver
 from .inputs.environment import variable
 from .kernels.arrays import Floats, Ints, Singles
+from .lazy import lazy
 from .network.architecture import Architecture
 from .network.weights import Weights
 from .walk.cpu.beam import walk_routes
@@ -26,8 +32,18 @@ if TYPE_CHECKING:
     from .network.model import Network
 
 
-def _available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
+"""Under cgroups 2 and 1: the microseconds that a container may run in each period, then the period."""
+
+
+def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may run on, or a container's quota if that is less."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in _QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / file).read_text() for file in files).split())
+            cores = min(cores, -(-quota // period)) if quota > 0 else cores
+    return cores
 
 
 def checked_device(name: str) -> str:
@@ -44,7 +60,19 @@ def _setting(given: int | None, key: str, name: str) -> int | None:
 
 
 class Engine:
-    """An argument left at `None` comes from its `GRAPHWALKS_*` variable, or else has its default."""
+    """The threads, the device and the weights that surfaces share.
+
+    An argument left at `None` comes from its `GRAPHWALKS_*` variable, or else has its default.
+
+    Args:
+        device: `auto`, `cpu` or `cuda`.
+        threads: How many share a batch; by default every core, or the container's quota.
+        weights: A weights file, in place of the shipped ones.
+        device_memory: The bytes of a GPU's memory that tables and work may take.
+
+    Example:
+        >>> surface = Surface.load("hand.ply", engine=Engine(device="cpu", threads=2))
+    """
 
     def __init__(
         self,
@@ -54,7 +82,7 @@ class Engine:
         device_memory: int | None = None,
     ) -> None:
         device = checked_device(device or variable("device") or "auto")
-        self.threads = _setting(threads, "threads", "The number of threads") or _available_cores()
+        self.threads = _setting(threads, "threads", "The number of threads") or available_cores()
         budget = _setting(device_memory, "device_memory", "The device memory, in bytes,")
         self.weights = weights if isinstance(weights, Weights) else Weights.load(weights)
         self.workers = Workers(self.threads)
@@ -63,6 +91,13 @@ class Engine:
         if device == "cuda" or (device == "auto" and has_driver()):
             gpu = Accelerator(self.weights, self.workers, budget, required=device == "cuda")
             self.gpu = gpu if self._compiled else None
+            _WITH_GPU.add(self)
+        self._arguments = device, threads, self.weights, device_memory
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process has a default engine of its own, which follows its own variables."""
+        is_default = default_engine.cache_info().currsize and self is default_engine()
+        return (default_engine, ()) if is_default else (Engine, self._arguments)
 
     @property
     def device(self) -> str:
@@ -71,13 +106,14 @@ class Engine:
 
     @property
     def weights_hash(self) -> str:
+        """Names the weights in use."""
         return self.weights.hash
 
-    @cached_property
+    @lazy
     def _selector(self) -> Selector:
         return selector_of(self.weights)
 
-    @cached_property
+    @lazy
     def _network(self) -> "Network":
         from .network.model import Network
 
@@ -122,3 +158,22 @@ class Engine:
 @cache
 def default_engine() -> Engine:
     return Engine()
+
+
+_WITH_GPU: WeakSet[Engine] = WeakSet()
+
+
+def _leave_gpus() -> None:
+    """CUDA cannot be used in a forked child, so it answers on the CPU."""
+    for engine in _WITH_GPU:
+        engine.gpu = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_gpus)
+    # A fork waits for the compiler, whose lock would otherwise stay held in the child for good.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )

@@ -37,6 +37,10 @@ class InvalidQueryError(InvalidInputError):
     code = "invalid_query"
 
 
+class UnknownKeywordError(InvalidQueryError, TypeError):
+    """A query was given a keyword that it does not take."""
+
+
 class LimitExceededError(InvalidInputError):
     """An input or an answer is larger than a stated limit."""
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from .errors import InvalidQueryError
-from .inputs.definition import as_array, vertex_numbers
+from .inputs.arguments import as_array, vertex_numbers
 from .kernels.arrays import spans
 from .network.features import selector_features
 from .network.losses import step_probabilities

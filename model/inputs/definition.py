@@ -2,54 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from hashlib import sha256
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ..errors import InvalidGeometryError, InvalidInputError, InvalidQueryError, LimitExceededError
+from ..errors import InvalidGeometryError, LimitExceededError
 from ..kernels.arrays import Array, Arrays, Floats, Ints
+from ..lazy import lazy
+from ..results import Metric
+from .arguments import as_array, reals, unmasked, vertex_numbers
+from .objects import unpack
 
 MAX_NEIGHBORS = 128
 MAX_VERTICES = 2**26
 _LARGEST = 1e30
 """For coordinates and costs; products of a few such numbers still fit a float."""
-
-
-def as_array(values: Any, name: str, error: type[InvalidInputError] = InvalidGeometryError) -> Array:
-    """Nested lists, an array or a tensor, as an array."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu().numpy()
-    try:
-        return np.asarray(values)
-    except ValueError:
-        remedy = " Write a point as graphwalks.Point(x, y, z)." if error is InvalidQueryError else ""
-        raise error(f"The rows of `{name}` differ in length.{remedy}") from None
-
-
-def vertex_numbers(array: Array, count: int, name: str, error: type[InvalidInputError]) -> Ints:
-    """A checked copy of an array of vertex numbers."""
-    if array.size and array.dtype.kind not in "iu":
-        raise error(f"`{name}` must hold whole vertex numbers from 0 to {count - 1}.")
-    # A single query's numbers are checked sooner without NumPy.
-    extremes = array.ravel().tolist() if array.size <= 2 else (array.min(), array.max())
-    if array.size and (min(extremes) < 0 or max(extremes) >= count):
-        wrong = array[(array < 0) | (array >= count)][0]
-        raise error(f"`{name}` names vertex {wrong}, but the vertices are numbered 0 to {count - 1}.")
-    return array.astype(np.int32, order="C")
-
-
-def _reals(values: Any, name: str) -> Floats:
-    array = as_array(values, name)
-    if array.dtype.kind not in "iuf":
-        raise InvalidGeometryError(f"`{name}` must hold numbers, not {array.dtype} values.")
-    return np.add(array, 0.0, dtype=np.float64, order="C")  # a copy, in which -0.0 hashes as 0.0
+_SMALLEST = 1e-60
+"""For a shape's size. Unfolding takes the fourth power of an edge, which must not round to 0."""
 
 
 def _vertices(values: Any) -> Floats:
-    vertices = _reals(values, "vertices")
+    vertices = reals(values, "vertices")
     if vertices.ndim != 2 or vertices.shape[1] != 3 or not len(vertices):
         raise InvalidGeometryError(f"`vertices` must be one or more rows of x, y, z, not {vertices.shape}.")
     if len(vertices) > MAX_VERTICES:
@@ -60,26 +35,17 @@ def _vertices(values: Any) -> Floats:
             f"Vertex {wrong} is at {vertices[wrong].tolist()}. "
             f"Coordinates must be finite and within ±{_LARGEST:g}."
         )
+    near = vertices[:: max(len(vertices) // 64, 1)]  # nearly always enough to tell
+    if np.ptp(near, axis=0).max() < _SMALLEST and 0 < (size := np.ptp(vertices, axis=0).max()) < _SMALLEST:
+        raise InvalidGeometryError(f"The shape is {size:g} across. Scale it up to {_SMALLEST:g} or more.")
     return vertices
 
 
 def _faces(values: Any, vertex_count: int) -> Ints:
     faces = as_array([] if values is None else values, "faces")
     if faces.size and (faces.ndim != 2 or faces.shape[1] != 3):
-        raise InvalidGeometryError(
-            f"`faces` must be rows of three vertices, not {faces.shape}. Triangulate them."
-        )
+        raise InvalidGeometryError(f"`faces` must be rows of three or four vertices, not {faces.shape}.")
     return vertex_numbers(faces, vertex_count, "faces", InvalidGeometryError).reshape(-1, 3)
-
-
-def _unpack(vertices: Any, faces: Any) -> tuple[Any, Any]:
-    """The arrays inside a trimesh object or a torch-geometric `Data`."""
-    if faces is None and hasattr(vertices, "vertices"):
-        return vertices.vertices, getattr(vertices, "faces", None)
-    if faces is None and hasattr(vertices, "pos"):
-        face = getattr(vertices, "face", None)
-        return vertices.pos, None if face is None else face.T
-    return vertices, faces
 
 
 @dataclass(frozen=True)
@@ -94,7 +60,7 @@ class Definition:
 
     @classmethod
     def checked(cls, vertices: Any, faces: Any, weld: Any, neighbors: Any, max_link: Any) -> "Definition":
-        vertices, faces = _unpack(vertices, faces)
+        vertices, faces = unpack(vertices, faces)
         vertices = _vertices(vertices)
         faces = _faces(faces, len(vertices))
         vertices.flags.writeable = faces.flags.writeable = False
@@ -124,14 +90,12 @@ class Definition:
         """This shape with more vertices avoided, and with its costs multiplied."""
         varied, count = self, len(self.vertices)
         if avoid is not None:
-            avoid = as_array(avoid, "avoid")
-            if avoid.dtype == bool and avoid.shape == (count,):
-                avoid = np.flatnonzero(avoid)
+            avoid = unmasked(as_array(avoid, "avoid"), count, "avoid", InvalidGeometryError)
             avoid = vertex_numbers(avoid, count, "avoid", InvalidGeometryError)
             avoid = np.union1d(avoid, avoid if self.avoid is None else self.avoid)
             varied = replace(varied, avoid=avoid if len(avoid) else None)
         if cost is not None:
-            cost = _reals(cost, "cost")
+            cost = reals(cost, "cost")
             if cost.shape != (count,):
                 raise InvalidGeometryError(
                     f"`cost` needs one number for each of {count} vertices, not {cost.shape}."
@@ -145,6 +109,11 @@ class Definition:
             varied = replace(varied, cost=cost)
         return varied
 
+    @lazy
+    def metrics(self) -> tuple[Metric, ...]:
+        """The metrics that the shape has, the default first."""
+        return ("surface", "edges") if len(self.faces) and self.cost is None else ("edges",)
+
     def to_arrays(self) -> Arrays:
         """The fields that are set, with options as arrays of one number."""
         return {name: np.atleast_1d(value) for name in _FIELDS if (value := getattr(self, name)) is not None}
@@ -157,7 +126,7 @@ class Definition:
             for name in _FIELDS
         }
 
-    @cached_property
+    @lazy
     def id(self) -> str:
         digest = sha256()
         for name, array in self.to_arrays().items():

@@ -1,9 +1,9 @@
 """The options that every query takes."""
 
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, get_args
 
-from ..errors import InvalidQueryError
+from ..errors import InvalidQueryError, UnknownKeywordError
 from ..results import DEFAULT_BEAM_WIDTH, DEFAULT_TOLERANCE, MAX_BEAM_WIDTH, Method, Metric
 
 
@@ -20,6 +20,11 @@ class Options(NamedTuple):
     beam_width: int
 
 
+METHODS: tuple[Method, ...] = get_args(Method)
+_KEYWORDS = frozenset(Keywords.__annotations__)
+_DEFAULTS = {method: Options(method, DEFAULT_TOLERANCE, DEFAULT_BEAM_WIDTH) for method in METHODS}
+
+
 def whole_number(value: Any, name: str, most: float = float("inf")) -> int:
     if not (type(value) is int or isinstance(value, Integral)) or not 1 <= int(value) <= most:
         upper = "up" if most == float("inf") else f"to {most}"
@@ -33,15 +38,22 @@ def non_negative(value: Any, name: str) -> float:
     return float(value)
 
 
-def checked_options(
-    metric: Metric | None = None,
-    method: Method = "auto",
-    tolerance: float = DEFAULT_TOLERANCE,
-    beam_width: int = DEFAULT_BEAM_WIDTH,
-) -> Options:
+def checked_options(keywords: Keywords) -> Options:
     """The metric is checked by the shape, which knows the ones that it has."""
-    if method not in ("auto", "walk", "search"):
-        raise InvalidQueryError(f"`method` must be auto, walk or search, not {method!r}.")
+    if not keywords.keys() <= _KEYWORDS:
+        unknown = min(keywords.keys() - _KEYWORDS)
+        raise UnknownKeywordError(
+            f"`{unknown}` is no keyword of this query. All take {', '.join(Keywords.__annotations__)}."
+        )
+    method = keywords.get("method", "auto")
+    if method not in METHODS:
+        raise InvalidQueryError(
+            f"`method` must be {', '.join(METHODS[:-1])} or {METHODS[-1]}, not {method!r}."
+        )
+    if "tolerance" not in keywords and "beam_width" not in keywords:
+        return _DEFAULTS[method]
     return Options(
-        method, non_negative(tolerance, "tolerance"), whole_number(beam_width, "beam_width", MAX_BEAM_WIDTH)
+        method,
+        non_negative(keywords.get("tolerance", DEFAULT_TOLERANCE), "tolerance"),
+        whole_number(keywords.get("beam_width", DEFAULT_BEAM_WIDTH), "beam_width", MAX_BEAM_WIDTH),
     )

@@ -7,7 +7,7 @@ from ..geometry.routes import Routes, no_routes
 from ..geometry.search import Effort, finish_routes
 from ..geometry.space import Space
 from ..kernels.arrays import Ints
-from ..tables.lazy import is_built
+from ..lazy import is_built
 from ..tables.metric import MetricTables
 from ..tables.shared import Tables
 from .locations import Located

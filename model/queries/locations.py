@@ -1,6 +1,7 @@
 """From the vertices and points that a user names to the ends that kernels take."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from ..errors import InvalidQueryError
 from ..geometry.faces.shortcuts import ports_of
 from ..geometry.ports import NO_PORTS, Ports
-from ..inputs.definition import as_array, vertex_numbers
+from ..inputs.arguments import as_array, entry, unmasked, vertex_numbers
 from ..kernels.arrays import Array, Floats, Ints, Longs
 from ..results import Point
 from ..tables.metric import MetricTables
@@ -34,14 +35,15 @@ def as_locations(values: Any, name: str) -> Array:
     return as_array(values, name, InvalidQueryError)
 
 
-def location_list(values: Any, name: str) -> Array:
-    locations = as_locations(values, name)
+def location_list(values: Any, name: str, vertex_count: int) -> Array:
+    locations = unmasked(as_locations(values, name), vertex_count, name, InvalidQueryError)
     if locations.ndim > 1:
         raise InvalidQueryError(f"`{name}` must be a flat list. Write a point as graphwalks.Point(x, y, z).")
     return locations.reshape(-1)
 
 
-def _snap(tables: MetricTables, points: Floats) -> Located:
+def _snap(tables: MetricTables, points: Floats, named: Callable[[int], str]) -> Located:
+    """`named` gives the words for the argument that holds a row of `points`."""
     shared, shape = tables.shared, tables.shared.shape
     if not len(shared.used_nodes):
         raise InvalidQueryError("Nothing of this shape is left for a point to lie on. Name a vertex.")
@@ -51,8 +53,8 @@ def _snap(tables: MetricTables, points: Floats) -> Located:
     def refuse(wrong: Array) -> None:
         if wrong.any():
             raise InvalidQueryError(
-                f"The point {points[wrong][0].tolist()} is further from the shape than the shape is large "
-                f"({size:g}). Check its units and its coordinate system."
+                f"The point {points[wrong][0].tolist()} in {named(int(wrong.argmax()))} is further from the "
+                f"shape than the shape is large ({size:g}). Check its units and its coordinate system."
             )
 
     refuse(~((points >= low - size) & (points <= high + size)).all(axis=1))
@@ -69,6 +71,10 @@ def _snap(tables: MetricTables, points: Floats) -> Located:
     return located
 
 
+def _is_finite(point: Point) -> bool:
+    return all(isinstance(value, Real) and abs(value) < np.inf for value in (point.x, point.y, point.z))
+
+
 def locate(tables: MetricTables, locations: Array, name: str) -> Located:
     node_of = tables.shared.shape.node_of
     if locations.dtype != object:
@@ -82,10 +88,17 @@ def locate(tables: MetricTables, locations: Array, name: str) -> Located:
     if not is_point.any():
         return located
     points = as_array([(point.x, point.y, point.z) for point in locations[is_point]], name, InvalidQueryError)
+    places = np.flatnonzero(is_point)
     if points.dtype.kind not in "iuf" or points.ndim != 2 or not np.isfinite(points).all():
-        raise InvalidQueryError(f"A point in `{name}` has a coordinate that is not a finite number.")
-    distinct, rows = np.unique(points.astype(np.float64), axis=0, return_inverse=True)
-    snapped = _snap(tables, distinct).at(rows.ravel())
+        wrong = next((place for place in places if not _is_finite(locations.flat[place])), places[0])
+        raise InvalidQueryError(
+            f"A point in {entry(name, locations.shape, wrong)} has a coordinate that is not a finite number."
+        )
+    distinct, firsts, rows = np.unique(
+        points.astype(np.float64), axis=0, return_index=True, return_inverse=True
+    )
+    snapped = _snap(tables, distinct, lambda row: entry(name, locations.shape, places[firsts[row]]))
+    snapped = snapped.at(rows.ravel())
     located.ends[is_point], located.vertices[is_point], located.snaps[is_point] = snapped[:3]
     return located._replace(ports=snapped.ports)
 

@@ -8,9 +8,9 @@ from ..geometry.faces.shortcuts import shortcut_graph
 from ..geometry.graph import Graph
 from ..geometry.space import Space
 from ..kernels.arrays import Arrays
+from ..lazy import lazy
 from ..results import Metric
 from .caching import Recipe
-from .lazy import lazy
 from .shared import Tables
 
 

@@ -16,9 +16,9 @@ from ..geometry.shape import Shape, build_shape
 from ..geometry.space import Space
 from ..inputs.definition import Definition
 from ..kernels.arrays import Arrays, Floats, Ints, Singles, aligned
+from ..lazy import lazy
 from ..walk.cpu.embedding import embed
 from .caching import Cache, Recipe
-from .lazy import lazy
 
 
 class Tables:

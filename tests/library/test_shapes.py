@@ -158,7 +158,7 @@ def test_cached_tables_are_built_once_and_give_the_same_answers():
         ({"faces": [[0, 1, 8]]}, "vertex 8"),
         ({"faces": [[0, 1, -1]]}, "vertex -1"),
         ({"faces": [[0, 1, 2.5]]}, "whole vertex numbers"),
-        ({"faces": [[0, 1, 2, 3]]}, "Triangulate"),
+        ({"faces": [[0, 1, 2, 3, 4]]}, "three or four"),
         ({"weld": -1}, "`weld`"),
         ({"neighbors": 5}, "point clouds"),
         ({"faces": None, "neighbors": 0}, "`neighbors`"),

@@ -1,4 +1,4 @@
-"""Tables that are built when first read."""
+"""Values that are built when first read."""
 
 import os
 from collections.abc import Callable
@@ -9,7 +9,7 @@ Table = TypeVar("Table")
 
 
 class lazy(Generic[Table]):
-    """A cached property that threads build once, with a lock for each object and name."""
+    """A cached property that threads build once. `functools`' own shares one lock among all objects."""
 
     def __init__(self, build: Callable[[Any], Table]) -> None:
         self._build, self._name, self.__doc__ = build, build.__name__, build.__doc__
