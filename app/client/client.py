@@ -65,7 +65,7 @@ class Client:
         return self._connection.send("GET", "/info").json()
 
     def close(self) -> None:
-        self._connection.http.close()
+        self._connection.close()
 
     def __enter__(self) -> Self:
         return self

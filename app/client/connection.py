@@ -1,9 +1,12 @@
 """Sends requests, retries those that a busy server turns away, and turns refusals into typed errors."""
 
+import os
 import random
 from collections.abc import Iterator, Mapping
+from threading import Lock
 from time import sleep
 from typing import Any
+from weakref import WeakSet, finalize
 
 import httpx
 import numpy as np
@@ -41,14 +44,43 @@ class Connection:
         if not (key.isascii() and key.isprintable()):
             raise InvalidInputError("the API key may hold only printable ASCII characters")
         try:
-            self.http = httpx.Client(
-                base_url=url if "://" in url else f"http://{url}",
-                headers={"Authorization": f"Bearer {key}"} if key else {},
-                timeout=httpx.Timeout(timeout, connect=min(timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)),
-            )
+            self._url = httpx.URL(url if "://" in url else f"http://{url}")
         except httpx.InvalidURL as error:
             raise InvalidInputError(f"the server's address is not a URL: {error}") from error
-        self.retries = retries
+        self._key, self._timeout, self.retries = key, timeout, retries
+        self._http: httpx.Client | None = None
+        self._opening = Lock()
+        _connections.add(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Connection, (str(self._url), self._key, self._timeout, self.retries)
+
+    @property
+    def http(self) -> httpx.Client:
+        with self._opening:
+            if self._http is None:
+                connect = min(self._timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)
+                self._http = httpx.Client(
+                    base_url=self._url,
+                    headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                    timeout=httpx.Timeout(self._timeout, connect=connect),
+                )
+                # Copies that were unpickled in a worker have nobody to close them.
+                self._closing = finalize(self, self._http.close)
+            return self._http
+
+    def close(self) -> None:
+        with self._opening:
+            if self._http:
+                self._closing()
+                self._http = None
+
+    def leave_to_parent(self) -> None:
+        """In a forked child, the sockets carry the parent's answers and the locks may be held for good."""
+        if self._http:
+            self._closing.detach()
+            _inherited.append(self._http)
+        self._http, self._opening = None, Lock()
 
     def send(
         self,
@@ -81,6 +113,20 @@ class Connection:
                 raise _error_of(response, invalid)
             sleep(_pause(response, attempt))
             attempt += 1
+
+
+_connections: WeakSet[Connection] = WeakSet()
+_inherited: list[httpx.Client] = []
+"""Kept, since collecting them would warn of sockets left open."""
+
+
+def _after_fork() -> None:
+    for connection in _connections:
+        connection.leave_to_parent()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import fields
-from functools import cached_property
 from typing import Any, Unpack
 
 import httpx
@@ -28,6 +27,7 @@ class RemoteSurface:
 
     def __init__(self, connection: Connection, record: dict[str, Any]) -> None:
         self._connection = connection
+        self._fetched: Geometry | None = None
         self.id: str = record["id"]
         self.name: str | None = record["name"]
         found = {field.name: record[field.name] for field in fields(Summary)}
@@ -113,10 +113,16 @@ class RemoteSurface:
         """Remove the shape from the server, for every client that has uploaded the same one."""
         self._connection.send("DELETE", f"/meshes/{self.id}")
 
-    @cached_property
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_fetched": None}
+
+    @property
     def _geometry(self) -> Geometry:
-        answer = self._connection.send("GET", f"/meshes/{self.id}/geometry", accept="*/*")
-        return read(answer.content, "geometry.ply")
+        # Before Python 3.12, `cached_property` holds a lock, which a forked child would wait for.
+        if self._fetched is None:
+            answer = self._connection.send("GET", f"/meshes/{self.id}/geometry", accept="*/*")
+            self._fetched = read(answer.content, "geometry.ply")
+        return self._fetched
 
     def _post(self, route: str, body: dict[str, Any], accept: str = "application/json") -> httpx.Response:
         return self._connection.send("POST", f"/{route}/{self.id}", body=body, accept=accept)
