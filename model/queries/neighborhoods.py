@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.sweep import balls
 from ..inputs.options import Options
-from ..kernels.arrays import Floats, Ints, Longs, offsets_of
+from ..kernels.arrays import Floats, Ints, Longs, offsets_of, spans
 from ..results import Neighborhoods
 from ..tables.metric import MetricTables
 from ..work import check_size, item_limit
@@ -16,6 +16,9 @@ Rows = tuple[Longs, Ints, Floats]
 
 _WALK_MARGIN = 1.05
 """A straightened walk may be a little shorter than the sweep that names the candidates."""
+_WALK_SURPLUS = 2
+"""Candidates for each of the nearest, since walks may rank them otherwise than the sweep does."""
+_LEAST_CHUNK, _LARGEST_CHUNK = 8, 128
 
 
 def _filtered(rows: Rows, radius: float, count: int) -> Rows:
@@ -35,7 +38,7 @@ def _swept(tables: MetricTables, sources: Located, radius: float, count: int) ->
         with scratches.borrow() as scratch:
             return balls(graph, sources.ports, sources.ends[chunk], radius, count, room, scratch)
 
-    for part in workers.map(sweep_chunk, workers.split(len(sources.ends), 8, 128)):
+    for part in workers.map(sweep_chunk, workers.split(len(sources.ends), _LEAST_CHUNK, _LARGEST_CHUNK)):
         size += len(part[1])
         check_size(size)
         parts.append(part)
@@ -45,7 +48,7 @@ def _swept(tables: MetricTables, sources: Located, radius: float, count: int) ->
 
 def _walked(tables: MetricTables, sources: Located, radius: float, count: int, options: Options) -> Rows:
     """No walk beats a sweep, so only the nodes that a sweep finds need to be walked to."""
-    sizes, nodes, _ = _swept(tables, sources, radius * _WALK_MARGIN, 2 * count)
+    sizes, nodes, _ = _swept(tables, sources, radius * _WALK_MARGIN, _WALK_SURPLUS * count)
     rows = np.repeat(np.arange(len(sizes)), sizes)
     targets = Located(nodes, nodes, np.zeros(len(nodes)), sources.ports)
     lengths = pair_lengths(tables, pair_up(sources, rows, targets, np.arange(len(nodes))), options)
@@ -54,18 +57,23 @@ def _walked(tables: MetricTables, sources: Located, radius: float, count: int, o
 
 
 def _as_vertices(tables: MetricTables, sources: Located, rows: Rows, count: int) -> Rows:
+    """Each node's welded vertices take its place, as many of them as the row has room for."""
     shape, (sizes, nodes, distances) = tables.shared.shape, rows
     if len(shape.node_of) == len(shape.vertex_of):
         return sizes, shape.vertex_of[nodes], distances
-    vertices, copies = shape.vertices_at(nodes)
-    offsets = offsets_of(copies)[offsets_of(sizes)]
-    sizes = np.diff(offsets)
-    check_size(int(np.minimum(sizes, count).sum()))
-    # A source goes ahead of its welded twins.
-    own = np.flatnonzero(vertices == np.repeat(sources.vertices, sizes))
-    firsts = offsets[np.searchsorted(offsets, own, side="right") - 1]
-    vertices[own], vertices[firsts] = vertices[firsts], vertices[own]
-    return _filtered((sizes, vertices, np.repeat(distances, copies)), np.inf, count)
+    member_offsets, members = shape._members
+    starts, row_offsets = member_offsets[nodes], offsets_of(sizes)
+    copies = member_offsets[nodes + 1] - starts
+    before = offsets_of(copies)
+    copies = np.minimum(copies, (count - before[:-1] + np.repeat(before[row_offsets[:-1]], sizes)).clip(0))
+    check_size(int(copies.sum()))
+    vertices, offsets = members[spans(starts, copies)], offsets_of(copies)[row_offsets]
+    # A source goes ahead of its welded twins, or in place of the first if the row had no room for it.
+    named = np.flatnonzero((sources.vertices >= 0) & (sizes > 0))
+    own = np.flatnonzero(vertices == np.repeat(sources.vertices, np.diff(offsets)))
+    vertices[own] = vertices[offsets[np.searchsorted(offsets, own, side="right") - 1]]
+    vertices[offsets[named]] = sources.vertices[named]
+    return np.diff(offsets), vertices, np.repeat(distances, copies)
 
 
 def neighborhoods(

@@ -1,0 +1,1 @@
+"""Kernels for measuring jobs, built on the graph, the sweeps and the straightener."""

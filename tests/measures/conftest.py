@@ -1,0 +1,1 @@
+from tests.library.conftest import ball, rng  # noqa: F401
