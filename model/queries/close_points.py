@@ -31,7 +31,9 @@ class ClosePoints:
 
     def _look(self, origins: Ints, limits: Floats, matrix: Floats) -> Ints:
         shape = self._tables.shared.shape
-        return sight_marks(shape.positions, shape.triangles, self._ports, origins, self._marks, limits, matrix)
+        return sight_marks(
+            shape.positions, shape.triangles, self._ports, origins, self._marks, limits, matrix
+        )
 
     def correct_rows(self, origins: Ints, matrix: Floats) -> None:
         """Lower the close cells of `matrix` [origins, sought]."""

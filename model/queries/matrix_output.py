@@ -57,7 +57,9 @@ def write_rows(matrix: Array, rows: Longs, block: Floats) -> None:
                 matrix[rows, columns] = block[:, columns].astype(matrix.dtype, copy=False)
                 release_pages(matrix)
     except FloatingPointError:
-        raise InvalidQueryError("These distances lie outside the range of float32. Ask for float64.") from None
+        raise InvalidQueryError(
+            "These distances lie outside the range of float32. Ask for float64."
+        ) from None
 
 
 def make_symmetric(matrix: Array) -> None:

@@ -46,13 +46,18 @@ def swept_rows(
         return use(rows, block)
 
     def sweep_each(rows: Longs) -> Result:
-        return finish(rows, np.stack([swept(tables, sources.ends[row : row + 1], targets)[0] for row in rows]))
+        return finish(
+            rows, np.stack([swept(tables, sources.ends[row : row + 1], targets)[0] for row in rows])
+        )
 
     def sweep_together(rows: Longs) -> Result:
         with shared.scratches.borrow() as scratch:
             roots = _one_per_component(tables, sources.at(rows))
             orders = [outward_order(shared.edge_graph, ports, column, scratch)[0] for column in roots]
-        table, block = aligned_empty((node_count, LANES), np.float64), np.empty((len(rows), len(targets.ends)))
+        table, block = (
+            aligned_empty((node_count, LANES), np.float64),
+            np.empty((len(rows), len(targets.ends))),
+        )
         relax_lanes(graph, ports, sources.ends[rows], np.stack(orders), 1.0, np.inf, table)
         read_lanes(table, ports, targets.ends, np.arange(len(rows)), block)
         return finish(rows, block)

@@ -38,7 +38,9 @@ def test_points_in_a_patch_are_measured_straight_without_a_search(rng, monkeypat
     monkeypatch.setattr("graphwalks.queries.routing.solve", None)
     np.testing.assert_allclose(sheet.distance_matrix(points), straight, atol=1e-12)
     np.testing.assert_allclose(sheet.distances(points[0], points), straight[0], atol=1e-12)
-    np.testing.assert_allclose(sheet.distance_matrix([0, *points], points[:9])[1:], straight[:, :9], atol=1e-12)
+    np.testing.assert_allclose(
+        sheet.distance_matrix([0, *points], points[:9])[1:], straight[:, :9], atol=1e-12
+    )
     distances, nearest = sheet.nearest_sources([1, *points[:150], points[0]], points[150:])
     np.testing.assert_allclose(distances, straight[:150, 150:].min(axis=0))
     assert np.array_equal(nearest - 1, straight[:150, 150:].argmin(axis=0))

@@ -41,7 +41,9 @@ def marks_of(positions: Floats, triangles: Triangles, ports: Ports, ends: Ints) 
     longest = np.arange(len(points)), lengths.argmax(axis=1)
     along = np.vecdot(points - corners[longest], edges[longest]) / lengths[longest].clip(np.finfo(float).tiny)
     order = np.lexsort((along, holders))
-    return Marks((3 * holders + longest[1]).astype(np.int32)[order], along[order], points[order], columns[order])
+    return Marks(
+        (3 * holders + longest[1]).astype(np.int32)[order], along[order], points[order], columns[order]
+    )
 
 
 @routine
@@ -144,7 +146,10 @@ def sight_marks(
                 )
                 if index != _OWN_TRIANGLE:
                     apex = unfold_beyond(positions, triangles, view, at(positions, apex_of(triangles, view)))
-                    past_right, past_left = outer(view.right_limit, apex) <= 0, outer(apex, view.left_limit) <= 0
+                    past_right, past_left = (
+                        outer(view.right_limit, apex) <= 0,
+                        outer(apex, view.left_limit) <= 0,
+                    )
                     if past_right or not past_left:
                         bound = view.right_limit if past_right else apex
                         count = continue_view(triangles, views, count, index, apex, True, bound, 0.0)
