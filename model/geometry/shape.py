@@ -1,17 +1,20 @@
 """A user's vertices and faces, made ready for kernels.
 
 Kernels see *nodes*: the vertices after welding, renumbered so that neighbours lie near in memory.
+They see *triangles*: the user's faces, less the repeated ones, and split where a T-junction lies on a side.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..kernels.arrays import Array, Flags, Floats, Ints, Longs, offsets_of, spans
 from ..kernels.compiled import kernel
-from .triangles import Triangles, connect, group_by
-from .weld import weld_boundary, weld_cloud
+from .reach import open_sides
+from .seams import close_seams
+from .triangles import Triangles, areas, connect, group_by
+from .weld import weld_copies
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,23 @@ class Shape:
     """[vertices]"""
     vertex_of: Ints
     """[nodes], the lowest vertex number of each node."""
+    t_junctions: int = 0
+    """How many nodes were joined to the middle of an edge."""
+    removed_faces: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    """The user's faces whose triangles `without` took away."""
+
+    @property
+    def boundary_edges(self) -> int:
+        return int(np.count_nonzero(open_sides(self.triangles)))
+
+    def count_degenerate(self, faces: Ints, avoid: Array | None) -> int:
+        """How many of the user's faces have no area or repeat another, avoided ones aside."""
+        is_sound = np.zeros(len(faces), bool)
+        is_sound[self.triangles.faces[areas(self.positions, self.triangles) > 0]] = True
+        is_sound[self.removed_faces] = True
+        if avoid is not None:
+            is_sound |= self.nodes_among(avoid)[self.node_of[faces]].any(axis=1)
+        return len(faces) - int(np.count_nonzero(is_sound))
 
     @cached_property
     def _members(self) -> tuple[Longs, Ints]:
@@ -40,11 +60,12 @@ class Shape:
         return chosen
 
     def without(self, removed: Flags) -> "Shape":
-        """The same nodes, less the triangles that touch a removed one."""
-        nodes = self.triangles.corners.reshape(-1, 3)
-        kept = ~removed[nodes].any(axis=1)
-        triangles = connect(nodes[kept], self.triangles.faces[kept], len(self.positions))
-        return Shape(self.positions, triangles, self.node_of, self.vertex_of)
+        """The same nodes, less the user's faces that touch a removed one, at a corner or a T-junction."""
+        nodes, faces = self.triangles.corners.reshape(-1, 3), self.triangles.faces
+        removed_faces = np.union1d(self.removed_faces, faces[removed[nodes].any(axis=1)])
+        kept = ~np.isin(faces, removed_faces)
+        triangles = connect(nodes[kept], faces[kept], len(self.positions))
+        return replace(self, triangles=triangles, removed_faces=removed_faces)
 
 
 @kernel
@@ -70,14 +91,16 @@ def build_shape(vertices: Floats, faces: Ints, weld: float | None) -> Shape:
     node_of = np.empty_like(vertex_of)
     node_of[vertex_of] = np.arange(len(vertices), dtype=np.int32)
     positions = vertices.take(vertex_of, axis=0)
-    face_numbers = np.arange(len(faces), dtype=np.int32)
-    triangles = connect(node_of.take(faces), face_numbers, len(vertices))
-    if weld is not None:
-        welded = weld_boundary(positions, triangles, weld) if len(faces) else weld_cloud(positions)
-        node_count = int(welded.max()) + 1
-        if node_count < len(vertices):
-            node_of = welded[node_of]
-            vertex_of = np.unique(node_of, return_index=True)[1].astype(np.int32)
-            positions = vertices[vertex_of]
-            triangles = connect(node_of[faces], face_numbers, node_count)
-    return Shape(positions, triangles, node_of, vertex_of)
+    nodes = node_of.take(faces)
+    triangles = connect(nodes, np.arange(len(faces), dtype=np.int32), len(vertices))
+    if weld is None:
+        return Shape(positions, triangles, node_of, vertex_of)
+    if len(faces):
+        welded, triangles, t_junctions = close_seams(positions, vertex_of, nodes, triangles, weld)
+    else:
+        welded, t_junctions = weld_copies(positions, np.arange(len(positions), dtype=np.int32)), 0
+    if welded.max() + 1 < len(vertices):
+        node_of = welded[node_of]
+        vertex_of = np.unique(node_of, return_index=True)[1].astype(np.int32)
+        positions = vertices[vertex_of]
+    return Shape(positions, triangles, node_of, vertex_of, t_junctions)

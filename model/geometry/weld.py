@@ -3,11 +3,13 @@
 import numpy as np
 
 from ..kernels.arrays import Floats, Ints
-from .graph import build_graph, label_components, separations
-from .triangles import Triangles, side_ends
+from .graph import separations
+from .reach import Reach, Rim, groups_of, least_by
 
 _PARTNERS = 8
 """Near copies looked up per point. Welding is transitive, so larger clusters still become one."""
+_NOISE_MARGIN = 4
+"""Copies of a point may lie this many times as far apart as any that were welded on their seam."""
 
 
 def first_copies(points: Floats) -> Ints:
@@ -21,37 +23,51 @@ def first_copies(points: Floats) -> Ints:
     return copies
 
 
-def _merge(node_count: int, tails: Ints, heads: Ints) -> Ints:
-    return label_components(build_graph(node_count, tails, heads, np.zeros(len(tails))))
+def weld_copies(positions: Floats, nodes: Ints) -> Ints:
+    """A new number for each position, shared by exact duplicates among `nodes` alone."""
+    return groups_of(len(positions), nodes, nodes[first_copies(positions[nodes])])
 
 
-def weld_cloud(positions: Floats) -> Ints:
-    """A new number for each point, shared by exact duplicates alone."""
-    return _merge(len(positions), np.arange(len(positions), dtype=np.int32), first_copies(positions))
+def _near_pairs(rim: Rim) -> tuple[Ints, Ints]:
+    from scipy.spatial import KDTree
+
+    tree = KDTree(rim.points, balanced_tree=False)
+    gaps, partners = tree.query(rim.points, _PARTNERS, distance_upper_bound=rim.widest.max())
+    is_near = gaps <= np.minimum(rim.widest[:, None], np.append(rim.widest, 0)[partners])
+    rows, columns = np.nonzero(is_near & (gaps > 0))
+    return rows.astype(np.int32), partners[rows, columns].astype(np.int32)
 
 
-def weld_boundary(positions: Floats, triangles: Triangles, share: float) -> Ints:
-    """A new number for each node, shared by boundary nodes within `share` of their mean edge length.
+def _clusters(points: Floats, tails: Ints, heads: Ints, gaps: Floats, reach: Reach) -> Ints:
+    """Join the pairs within reach. A chain of them that would span real detail loses its widest gaps."""
+    count, distance = len(points), reach.distance
+    while True:
+        joined = gaps <= np.minimum(distance[tails], distance[heads])
+        clusters = groups_of(count, tails[joined], heads[joined])
+        size = int(clusters.max()) + 1
+        extents = [-least_by(clusters, -axis, size) - least_by(clusters, axis, size) for axis in points.T]
+        too_wide = np.linalg.norm(extents, axis=0) >= least_by(clusters, reach.detail, size)
+        if not too_wide.any():
+            return clusters
+        widest = -least_by(clusters[tails[joined]], -gaps[joined], size)
+        distance = np.where(too_wide[clusters], np.minimum(distance, widest[clusters] / 2), distance)
 
-    Inner nodes never weld, so closed sheets that touch stay apart.
+
+def weld_near(rim: Rim) -> tuple[Ints, Floats]:
+    """A cluster's number for each node of a rim, and each node's reach.
+
+    No edge collapses, unless it is as short as the gaps in its own seam, and so is noise itself.
     """
-    starts, ends = triangles.corners, side_ends(triangles)
-    is_open = triangles.mates == np.arange(len(starts))
-    on_boundary = np.zeros(len(positions), bool)
-    on_boundary[starts[is_open]] = on_boundary[ends[is_open]] = True
-    boundary = np.flatnonzero(on_boundary).astype(np.int32)
-    copies = boundary[first_copies(positions[boundary])]
-    tails, heads = boundary, copies
-    if share > 0 and len(boundary):
-        from scipy.spatial import KDTree
-
-        distinct = boundary[boundary == copies]
-        both_ends = np.concatenate([starts, ends])
-        total = np.bincount(both_ends, np.tile(separations(positions, starts, ends), 2))
-        reach = share * total[distinct] / np.bincount(both_ends)[distinct]
-        points = positions[distinct]
-        gaps, partners = KDTree(points).query(points, _PARTNERS, distance_upper_bound=reach.max())
-        rows, columns = np.nonzero(gaps <= np.minimum(reach[:, None], np.append(reach, 0)[partners]))
-        tails = np.concatenate([tails, distinct[rows]])
-        heads = np.concatenate([heads, distinct[partners[rows, columns]]])
-    return _merge(len(positions), tails, heads)
+    count = len(rim.points)
+    reach, (tails, heads) = rim.reach(np.zeros(count)), _near_pairs(rim)
+    if not len(tails):
+        return np.arange(count, dtype=np.int32), reach.distance
+    gaps = separations(rim.points, tails, heads)
+    clusters = _clusters(rim.points, tails, heads, gaps, reach)
+    welded = clusters[tails] == clusters[heads]
+    seams = groups_of(count, np.concatenate([rim.starts, tails]), np.concatenate([rim.ends, heads]))
+    widest_gaps = -least_by(seams[tails[welded]], -gaps[welded], count)
+    reach = rim.reach(_NOISE_MARGIN * widest_gaps[seams].clip(0))
+    if not welded.all():
+        clusters = _clusters(rim.points, tails, heads, gaps, reach)
+    return clusters, reach.distance

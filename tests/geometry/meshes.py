@@ -175,3 +175,33 @@ def turned(rng, vertices):
 
 def straight_distances(vertices, sources):
     return np.linalg.norm(vertices[sources, None] - vertices, axis=2)
+
+
+def tube(sides, radius, length, rings=2, top_radius=None):
+    """An open pipe, or with `top_radius` a cone with its tip cut off."""
+    angles, ring = np.arange(sides) * 2 * np.pi / sides, np.arange(sides)
+    radii = np.linspace(radius, radius if top_radius is None else top_radius, rings)
+    heights = np.linspace(0, length, rings).repeat(sides)
+    vertices = np.c_[
+        np.outer(radii, np.cos(angles)).ravel(), np.outer(radii, np.sin(angles)).ravel(), heights
+    ]
+    low, beside = (
+        (np.arange(rings - 1)[:, None] * sides + each).ravel() for each in (ring, np.roll(ring, -1))
+    )
+    return vertices, np.r_[np.c_[low, beside, low + sides], np.c_[beside, beside + sides, low + sides]]
+
+
+def together(*parts):
+    """One mesh of several, which share no vertex."""
+    firsts = offsets_of([len(vertices) for vertices, _ in parts])
+    faces = [faces + first for (_, faces), first in zip(parts, firsts, strict=False)]
+    return np.concatenate([vertices for vertices, _ in parts]), np.concatenate(faces)
+
+
+def shifted(mesh, offset):
+    return mesh[0] + offset, mesh[1]
+
+
+def loose(vertices, faces):
+    """Every triangle with vertices of its own."""
+    return vertices[faces.ravel()], np.arange(faces.size).reshape(-1, 3)
