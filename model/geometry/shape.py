@@ -5,12 +5,12 @@ They see *triangles*: the user's faces, less the repeated ones, and split where 
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
 from ..kernels.arrays import Array, Flags, Floats, Ints, Longs, offsets_of, spans
 from ..kernels.compiled import kernel
+from ..lazy import lazy
 from .reach import open_sides
 from .seams import close_seams
 from .triangles import Triangles, areas, connect, group_by
@@ -44,13 +44,14 @@ class Shape:
             is_sound |= self.nodes_among(avoid)[self.node_of[faces]].any(axis=1)
         return len(faces) - int(np.count_nonzero(is_sound))
 
-    @cached_property
-    def _members(self) -> tuple[Longs, Ints]:
+    @lazy
+    def members(self) -> tuple[Longs, Ints]:
+        """The vertices of each node, in CSR form."""
         return offsets_of(np.bincount(self.node_of)), group_by(self.node_of, len(self.positions))
 
     def vertices_at(self, nodes: Array) -> tuple[Ints, Longs]:
         """Every vertex of each node, end to end, and how many each node has."""
-        offsets, members = self._members
+        offsets, members = self.members
         counts = offsets[nodes + 1] - offsets[nodes]
         return members[spans(offsets[nodes], counts)], counts
 

@@ -21,8 +21,8 @@ from .strips import FULL, STEP, PathQuery, append_step, offset_of, triangle_of
 from .turns import SPOKE, go_round
 from .views import MAX_VIEWS, VIEW
 
-_NO_LINK = -2
-_FIRST_ROOM = 2048
+NO_LINK = -2
+FIRST_ROOM = 2048
 _FEW_NODES = 4
 _MAX_PASSES = 20_000
 _MANY_PASSES, _NEGLIGIBLE = 64, 1e-9
@@ -33,7 +33,7 @@ _LEAST_GAIN = 1e-13
 _SAME_PLACE, _ROUNDING = 1e-11, 4e-16
 
 
-class _Workspace(NamedTuple):
+class Workspace(NamedTuple):
     """Working arrays, each with room for a whole strip."""
 
     path: Array
@@ -44,16 +44,16 @@ class _Workspace(NamedTuple):
 
 
 @kernel
-def _new_workspace(room: int) -> _Workspace:
+def new_workspace(room: int) -> Workspace:
     funnel = Funnel(np.empty(room + 3, POST), np.empty(2 * room + 8, np.int32))
-    return _Workspace(
+    return Workspace(
         np.empty(room, STEP), np.empty(room, STEP), np.empty(room, STEP), np.empty(room, SPOKE), funnel
     )
 
 
 @routine
-def _pin_route(
-    query: PathQuery, fans: Fans, nodes: Ints, first: int, last: int, views: Array, work: _Workspace
+def pin_route(
+    query: PathQuery, fans: Fans, nodes: Ints, first: int, last: int, views: Array, work: Workspace
 ) -> int:
     """Write the strip from the end `first` through the nodes to the end `last`, and return its size."""
     count, tail, start = signed(0), first, query.source
@@ -63,7 +63,7 @@ def _pin_route(
             continue
         size = retrace(query, fans, tail, head, views, work.stretch)
         if size == 0:
-            return _NO_LINK
+            return NO_LINK
         if size == FULL or count + size >= len(work.path):
             return FULL
         end = at(query.positions, head) if head >= 0 else query.target
@@ -74,7 +74,7 @@ def _pin_route(
 
 @routine
 def _release_pins(
-    query: PathQuery, path: Array, count: int, out: Array, work: _Workspace
+    query: PathQuery, path: Array, count: int, out: Array, work: Workspace
 ) -> tuple[int, float]:
     """One pass from `path` to `out`. Returns the new size, and how much shorter the path got."""
     stretch, start = work.stretch, query.source
@@ -122,7 +122,7 @@ def _release_pins(
 
 
 @routine
-def _length_of(path: Array, count: int) -> float:
+def length_of(path: Array, count: int) -> float:
     length = 0.0
     for index in range(count):
         length += path[index].share if path[index].code < 0 else 0.0
@@ -130,10 +130,10 @@ def _length_of(path: Array, count: int) -> float:
 
 
 @routine
-def _tighten(query: PathQuery, count: int, work: _Workspace) -> int:
+def tighten(query: PathQuery, count: int, work: Workspace) -> int:
     """Shorten `work.path` until nothing more is gained, and return its size."""
     path, spare = work.path, work.spare
-    negligible = _NEGLIGIBLE * _length_of(path, count)
+    negligible = _NEGLIGIBLE * length_of(path, count)
     for done in range(_MAX_PASSES):
         count, gain = _release_pins(query, path, count, spare, work)
         path, spare = spare, path
@@ -146,15 +146,15 @@ def _tighten(query: PathQuery, count: int, work: _Workspace) -> int:
 
 @routine
 def _solve(
-    query: PathQuery, fans: Fans, route: Ints, first: int, last: int, views: Array, work: _Workspace
+    query: PathQuery, fans: Fans, route: Ints, first: int, last: int, views: Array, work: Workspace
 ) -> int:
     """Leave the straightened route in `work.path`, and return its size."""
-    count = _pin_route(query, fans, route, first, last, views, work)
+    count = pin_route(query, fans, route, first, last, views, work)
     if count > 0:
-        count = _tighten(query, count, work)
+        count = tighten(query, count, work)
     if count > 1 and len(route) <= _FEW_NODES:
         # Across a few large faces, the nodes that a route had to visit say little of the best way round.
-        length = _length_of(work.path, count)
+        length = length_of(work.path, count)
         size = sight_line(query, fans, first, last, length * (1 - _SAME_PLACE), views, work.stretch)
         if size > 0:
             steps, source, target = work.stretch[:size], query.source, query.target
@@ -163,7 +163,7 @@ def _solve(
 
 
 @routine
-def _tolerance(positions: Floats, triangles: Triangles, fans: Fans, route: Ints) -> float:
+def rounding_gap(positions: Floats, triangles: Triangles, fans: Fans, route: Ints) -> float:
     """The distance below which places along a route differ only by rounding."""
     start, extent = route[0], 0.0
     for index in range(fans.offsets[start], fans.offsets[start + 1]):
@@ -174,7 +174,7 @@ def _tolerance(positions: Floats, triangles: Triangles, fans: Fans, route: Ints)
 
 
 @routine
-def _write_polyline(query: PathQuery, path: Array, count: int, coordinates: Floats, faces: Ints) -> float:
+def write_polyline(query: PathQuery, path: Array, count: int, coordinates: Floats, faces: Ints) -> float:
     """Write the `count + 1` points of a path and the face after each, and return its length."""
     length, previous = 0.0, query.source
     for index in range(count + 1):
@@ -204,7 +204,7 @@ def straighten(
     """
     starts, lengths = np.zeros(len(offsets), np.int64), np.full(len(offsets) - 1, np.inf)
     coordinates, faces, used = np.empty(0), np.empty(0, np.int32), 0
-    views, work = np.empty(MAX_VIEWS, VIEW), _new_workspace(signed(_FIRST_ROOM))
+    views, work = np.empty(MAX_VIEWS, VIEW), new_workspace(signed(FIRST_ROOM))
     for row in range(len(lengths)):
         route, ends = nodes[offsets[row] : offsets[row + 1]], end_triangles[row]
         starts[row + 1] = used
@@ -213,21 +213,21 @@ def straighten(
         source = at(end_positions[row], 0) if ends[0] >= 0 else at(positions, route[0])
         target = at(end_positions[row], 1) if ends[1] >= 0 else at(positions, route[-1])
         query = PathQuery(
-            positions, triangles, source, target, _tolerance(positions, triangles, fans, route) ** 2
+            positions, triangles, source, target, rounding_gap(positions, triangles, fans, route) ** 2
         )
         first = signed(~ends[0] if ends[0] >= 0 else route[0])
         last = signed(~ends[1] if ends[1] >= 0 else route[-1])
         while True:
             count = _solve(query, fans, route, first, last, views, work) if first != last else 0
-            if count == _NO_LINK:
+            if count == NO_LINK:
                 raise ValueError("A route steps between nodes that no link joins.")
             if count != FULL:
                 break
-            work = _new_workspace(4 * len(work.path))
+            work = new_workspace(4 * len(work.path))
         if count == 0 and source != target:  # within one triangle, or apart only by rounding
             triangle = ~min(first, last) if min(first, last) < 0 else fans.corners[fans.offsets[first]] // 3
             work.path[0].code, count = ~triangle, 1
         coordinates, faces = grown(coordinates, 3 * (used + count + 1)), grown(faces, used + count + 1)
-        lengths[row] = _write_polyline(query, work.path, count, coordinates[3 * used :], faces[used:])
+        lengths[row] = write_polyline(query, work.path, count, coordinates[3 * used :], faces[used:])
         starts[row + 1] = used = used + count + 1
     return starts, coordinates[: 3 * used].reshape(used, 3), faces[:used], lengths
