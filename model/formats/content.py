@@ -1,13 +1,14 @@
 """What a reader returns, and the checks that all readers share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import GraphWalksError, InvalidFileError, LimitExceededError
-from ..kernels.arrays import Array, Floats, Ints
+from ..kernels.arrays import Array, Flags, Floats, Ints
 
 # Words for where the n-th item of an array stands in the file, such as "line 12".
 Locate = Callable[[int], str]
@@ -20,6 +21,34 @@ class Geometry(NamedTuple):
 
     vertices: Floats  # [n, 3] in file order
     faces: Ints  # [m, 3] triangles; m is 0 for a cloud
+
+
+@dataclass(frozen=True)
+class ShapeFile:
+    """A file's geometry, with what else it says about the shape."""
+
+    vertices: Floats
+    faces: Ints
+    unused: Ints | None = None
+    """The points that are no part of a cloud: those without a position (NaN), and those of other classes."""
+    terrain: bool = False
+    classes: Array | None = None
+    """[n], each point's LAS class."""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """`structure`, such as CortexLeft, and `crs`, such as EPSG:32633, where the file tells them."""
+
+    def keywords(self, **options: Any) -> dict[str, Any]:
+        """The arguments of `Surface` for this shape, with the caller's `options`."""
+        vertices = self.vertices
+        if self.unused is not None:
+            # A shape's coordinates are all finite, and this position leaves its bounds as they are.
+            known = ~np.isnan(vertices[:, :1])
+            vertices = np.where(known, vertices, vertices[known.argmax()])
+            given = options.get("unused")
+            options["unused"] = self.unused if given is None else np.union1d(self.unused, given)
+        if self.terrain:
+            options["terrain"] = True
+        return {"vertices": vertices, "faces": self.faces, **options}
 
 
 class ReadLimits(NamedTuple):
@@ -42,6 +71,15 @@ def cloud(points: Array) -> Geometry:
     return Geometry(as_vertices(points), np.empty((0, 3), np.int32))
 
 
+def scan(points: Array, missing: Flags) -> ShapeFile:
+    """A cloud in which the `missing` points, such as pixels without depth, have no position."""
+    if len(points) and missing.all():
+        raise InvalidFileError("none of the file's points has a position")
+    vertices, faces = cloud(np.where(missing[:, None], 0, points))
+    vertices[missing] = np.nan
+    return ShapeFile(vertices, faces, np.flatnonzero(missing).astype(np.int32) if missing.any() else None)
+
+
 def mesh(points: Array, triangles: Array) -> Geometry:
     vertices = as_vertices(points)
     if triangles.ndim != 2 or triangles.shape[1] != 3:
@@ -50,7 +88,9 @@ def mesh(points: Array, triangles: Array) -> Geometry:
 
 
 def as_vertices(points: Array) -> Floats:
-    """A finite [n, 3] copy of `points`, with n above 0."""
+    """A finite [n, 3] copy of `points`, with n above 0. Points in a plane, [n, 2], get a z of 0."""
+    if points.ndim == 2 and points.shape[1] == 2 and points.dtype.kind in "fiu":
+        points = np.pad(points, ((0, 0), (0, 1)))
     if points.ndim != 2 or points.shape[1] != 3 or points.dtype.kind not in "fiu":
         raise InvalidFileError(f"vertices must be n by 3 numbers, not {points.dtype} of shape {points.shape}")
     if not len(points):

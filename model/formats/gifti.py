@@ -1,27 +1,27 @@
-"""GIFTI surfaces, through nibabel."""
+"""GIFTI surfaces."""
 
-import base64
-import zlib
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import numpy as np
-from nibabel.gifti.gifti import GiftiImage
-from nibabel.gifti.util import gifti_encoding_codes
 
 from ..errors import InvalidFileError
 from ..kernels.arrays import Array
-from .content import Geometry, ReadLimits, cloud, mesh, refusing_damage
+from .content import ReadLimits, ShapeFile, cloud, mesh, refusing_damage
+from .gifti_document import decode, intent, is_column_major, is_text, metadata_value, pack
+from .markup import parse_xml
 
-_WIDEST_ROW = 3 * 8
+__all__ = ["metadata", "pack", "read"]
+
+# A scrambled array gives far more edges or far longer ones; a smaller difference proves nothing.
+_CLEARLY_LESS = 0.9
 
 
-def read(data: bytes, limits: ReadLimits) -> Geometry:
-    if b"<!ENTITY" in data:
-        raise InvalidFileError("the file declares XML entities, which GIFTI does not use")
+def read(data: bytes, limits: ReadLimits) -> ShapeFile:
     with refusing_damage("GIFTI"):
-        root = ElementTree.fromstring(data.lstrip())
+        root = parse_xml(data)
         points, triangles = (
-            root.findall(f"DataArray[@Intent='NIFTI_INTENT_{intent}']") for intent in ("POINTSET", "TRIANGLE")
+            [array for array in root.findall("DataArray") if intent(array) == name]
+            for name in ("POINTSET", "TRIANGLE")
         )
         if len(points) != 1 or len(triangles) > 1:
             raise InvalidFileError(
@@ -29,24 +29,55 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
                 f"{len(points)} and {len(triangles)}; use the .surf.gii file, not a map of values or labels"
             )
         limits.check_vertices(int(points[0].attrib["Dim0"]))
-        vertices = _decode(points[0], limits)
-        return mesh(vertices, _decode(triangles[0], limits)) if triangles else cloud(vertices)
+        vertices = decode(points[0], limits)
+        if not triangles:
+            if _may_be_in_rows(points[0]):
+                raise InvalidFileError(
+                    "the points are said to be in column-major order but are laid out in rows, and no "
+                    "triangles tell which is true; save the file with a binary encoding"
+                )
+            return ShapeFile(*cloud(vertices), metadata=_structure(root))
+        vertices, faces = mesh(vertices, decode(triangles[0], limits))
+        if _may_be_in_rows(triangles[0]) and _edge_count(_in_rows(faces)) < _CLEARLY_LESS * _edge_count(
+            faces
+        ):
+            faces = _in_rows(faces)
+        if _may_be_in_rows(points[0]) and (
+            _edge_length(_in_rows(vertices), faces) < _CLEARLY_LESS * _edge_length(vertices, faces)
+        ):
+            vertices = _in_rows(vertices)
+        return ShapeFile(vertices, faces, metadata=_structure(root))
 
 
-def _decode(array: ElementTree.Element, limits: ReadLimits) -> Array:
-    """nibabel unpacks without a bound, so it sees one array, and only once that is known to fit."""
-    encoding = gifti_encoding_codes.label[array.attrib["Encoding"]]
-    if encoding == "External":
-        raise InvalidFileError("the GIFTI data is in another file; save the surface with its data inside")
-    text, rows = array.findtext("Data", "").strip(), int(array.attrib["Dim0"])
-    if not text or rows < 1 or array.get("Dimensionality") != "2":
-        raise InvalidFileError(f"the {array.attrib['Intent']} array is empty or is not a table of rows")
-    if encoding == "B64GZ":
-        limits.check_bytes(rows * 3 * 4)
-        inflater = zlib.decompressobj()
-        inflater.decompress(base64.b64decode(text), rows * _WIDEST_ROW + 1)
-        if not inflater.eof:
-            raise InvalidFileError("a GIFTI array is truncated, or unpacks to more than it declares")
-    document = ElementTree.Element("GIFTI")
-    ElementTree.SubElement(ElementTree.SubElement(document, "DataArray", array.attrib), "Data").text = text
-    return np.asarray(GiftiImage.from_bytes(ElementTree.tostring(document)).darrays[0].data)
+def metadata(data: bytes) -> dict[str, str]:
+    with refusing_damage("GIFTI"):
+        return _structure(parse_xml(data))
+
+
+def _structure(root: Element) -> dict[str, str]:
+    names = (
+        metadata_value(each, "AnatomicalStructurePrimary") for each in [*root.findall("DataArray"), root]
+    )
+    return next(({"structure": name} for name in names if name not in ("", "Invalid")), {})
+
+
+def _may_be_in_rows(array: Element) -> bool:
+    """nibabel writes text a row to a line even when it declares column-major order."""
+    if not (is_text(array) and is_column_major(array)):
+        return False
+    return array.findtext("Data", "").strip().count("\n") + 1 == int(array.attrib["Dim0"]) > 1
+
+
+def _in_rows(array: Array) -> Array:
+    return array.ravel("F").reshape(array.shape)
+
+
+def _edge_count(faces: Array) -> int:
+    """The distinct edges. A side from a vertex to itself is shared by none."""
+    tails, heads = np.sort([faces, np.roll(faces, 1, axis=1)], axis=0).astype(np.int64)
+    loops = tails == heads
+    return len(np.unique((tails << 32 | heads)[~loops])) + 2 * int(loops.sum())
+
+
+def _edge_length(vertices: Array, faces: Array) -> float:
+    return float(np.linalg.norm(vertices[faces] - vertices[np.roll(faces, 1, axis=1)], axis=2).sum())

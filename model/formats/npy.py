@@ -35,7 +35,7 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
     with refusing_damage("NPY or NPZ"):
         if data.startswith(b"PK"):
             return _read_archive(zipfile.ZipFile(io.BytesIO(data)), limits)
-        return cloud(_points(_load(io.BytesIO(data), len(data)), limits))
+        return cloud(_points(load_array(io.BytesIO(data), len(data)), limits))
 
 
 def _read_archive(archive: zipfile.ZipFile, limits: ReadLimits) -> Geometry:
@@ -51,7 +51,7 @@ def _read_archive(archive: zipfile.ZipFile, limits: ReadLimits) -> Geometry:
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in chosen):
         raise InvalidFileError("the archive is not compressed as NumPy does it; save it with numpy.savez")
     limits.check_bytes(sum(member.file_size for member in chosen))
-    points, *faces = (_load(archive.open(member), member.file_size) for member in chosen)
+    points, *faces = (load_array(archive.open(member), member.file_size) for member in chosen)
     if not faces or not faces[0].size:
         return cloud(_points(points, limits))
 
@@ -65,7 +65,7 @@ def _read_archive(archive: zipfile.ZipFile, limits: ReadLimits) -> Geometry:
     return Geometry(vertices, triangulate(vertices, np.full(len(corners), size), corners.ravel()))
 
 
-def _load(stream: IO[bytes], size: int) -> Array:
+def load_array(stream: IO[bytes], size: int) -> Array:
     """`numpy.load`, after a look at the header, since it allocates what that declares."""
     is_first_version = npy_format.read_magic(stream) == (1, 0)
     read_header = npy_format.read_array_header_1_0 if is_first_version else npy_format.read_array_header_2_0

@@ -26,8 +26,7 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
     limits.check_vertices(len(vertex_rows))
     _check_other_rows(words, words.rows[~(is_vertex | is_face)], has_faces=len(face_rows) > 0)
 
-    words.require(words.widths[is_vertex] > 3, vertex_rows, "a vertex needs three coordinates")
-    vertices = as_vertices(words.coordinates(vertex_rows[:, None] + np.arange(1, 4)))
+    vertices = as_vertices(words.points(vertex_rows + 1, words.widths[is_vertex] - 1))
 
     sizes = words.widths[is_face] - 1
     words.require(sizes >= 3, face_rows, "a face needs at least three corners")

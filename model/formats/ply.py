@@ -3,14 +3,14 @@
 import numpy as np
 
 from ..errors import InvalidFileError
-from ..kernels.arrays import Array, Floats, Ints
+from ..kernels.arrays import Floats, Ints
 from .content import Geometry, ReadLimits, as_indices, as_vertices
 from .ply_header import parse_header
 from .ply_records import BinaryRecords, Column, TextRecords
 from .polygons import triangulate, unstrip
 from .words import plain_text
 
-_TRIANGLE = np.dtype([("size", "u1"), ("corners", "<i4", 3)])
+_NO_HEIGHTS = {"red", "green", "blue", "alpha", "nx", "ny", "nz", "s", "t", "u", "v"}
 
 
 def read(data: bytes, limits: ReadLimits) -> Geometry:
@@ -29,10 +29,12 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
         raise InvalidFileError(
             "the file has several 'vertex' elements" if points else "the file has no vertices"
         )
-    if not all(axis in points[0] and (points[0][axis].sizes == 1).all() for axis in "xyz"):
+    # A third property under another name may be the height, so only x and y by themselves make a plane.
+    axes = "xy" if set(points[0]) - _NO_HEIGHTS == {"x", "y"} else "xyz"
+    if not all(axis in points[0] and (points[0][axis].sizes == 1).all() for axis in axes):
         raise InvalidFileError("the 'vertex' element lacks one of the properties x, y and z")
     limits.check_vertices(len(points[0]["x"].starts))
-    vertices = as_vertices(records.points([points[0][axis] for axis in "xyz"]))
+    vertices = as_vertices(records.points([points[0][axis] for axis in axes]))
 
     faces = [np.empty((0, 3), np.int32)]
     faces += [_faces(records, *element, vertices) for element in taken if element[0] in ("face", "tristrips")]
@@ -50,15 +52,3 @@ def _faces(
         return triangulate(vertices, column.sizes, as_indices(corners, len(vertices), locate))
     as_indices(np.where(corners == -1, 0, corners), len(vertices), locate)
     return unstrip(np.insert(corners.astype(np.int32), np.cumsum(column.sizes), -1))
-
-
-def write_ply(vertices: Array, faces: Array) -> bytes:
-    """Binary PLY with double coordinates. With no faces, it is a point cloud."""
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertices)}"]
-    header += [f"property double {axis}" for axis in "xyz"]
-    if len(faces):
-        header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
-    triangles = np.empty(len(faces), _TRIANGLE)
-    triangles["size"], triangles["corners"] = 3, np.reshape(faces, (-1, 3))
-    text = "\n".join([*header, "end_header", ""])
-    return b"".join([text.encode(), np.asarray(vertices, "<f8").tobytes(), triangles.tobytes()])

@@ -12,12 +12,10 @@ import numpy as np
 from ..errors import InvalidFileError
 from ..kernels.arrays import Floats
 from .content import Geometry, ReadLimits, cloud
-from .table_layout import BLANK, COMMENT, Layout, find_layout, split
-from .words import plain_text, quoted
+from .table_layout import BLANK, COMMENT, SWAP_MARKS, Layout, as_number, find_layout, split
+from .words import plain_text, quoted, require_text
 
 _LINES_AT_ONCE = 4096
-_SWAP_MARKS = str.maketrans(",.", ".,")
-_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ ']\d{3})++(?:\.\d*+)?|[+-]?\d{1,3}(?:,\d{3})++\.\d*+")
 _SUMMARY_ROW = re.compile(rb"^[ \t,;|\"]*(?:grand )?(?:totals?|sum|mean|average):?\"?[ \t,;|].*", re.I | re.M)
 _TAIL = 1024
 # Fewer rows than this may count up by chance.
@@ -25,9 +23,7 @@ _SURE_COUNT = 8
 
 
 def read(data: bytes, limits: ReadLimits) -> Geometry:
-    text = plain_text(data)
-    if text.count(b"\0", 0, _TAIL) > 8:
-        raise InvalidFileError("the file is not text; save the points as CSV or as lines of x y z")
+    text = require_text(plain_text(data), "save the points as CSV or as lines of x y z")
     text = _without_summary(text)
     layout = find_layout(_lines(text))
     if not layout.decimal_mark:
@@ -67,7 +63,7 @@ def _read_plain(batch: list[str], layout: Layout) -> Floats | None:
     if layout.decimal_mark == ",":
         if layout.separator == ",":
             return None
-        batch = text.translate(_SWAP_MARKS).split("\n")
+        batch = text.translate(SWAP_MARKS).split("\n")
     quote = '"' if '"' in text else None
     if quote and any(line.count(quote) % 2 for line in batch):
         return None
@@ -115,13 +111,9 @@ def _row_values(cells: list[str], line: int, layout: Layout) -> list[float]:
         )
     values = []
     for cell in (cells[column] for column in layout.columns):
-        plain = cell.translate(_SWAP_MARKS) if layout.decimal_mark == "," else cell
-        try:
-            values.append(float(re.sub("[ ',]", "", plain) if _GROUPED.fullmatch(plain) else plain))
-        except ValueError:
-            hint = f" with {layout.decimal_mark!r} as the decimal mark, like the first coordinates"
-            problem = f"{quoted(cell.encode())} is not a number" if cell else "a coordinate is missing"
-            raise InvalidFileError(f"line {line}: {problem}{hint if set(cell) & set('.,') else ''}") from None
+        if not cell:
+            raise InvalidFileError(f"line {line}: a coordinate is missing")
+        values.append(as_number(cell, layout.decimal_mark, line))
         if not math.isfinite(values[-1]):
             raise InvalidFileError(f"line {line}: a coordinate is NaN or infinite")
     return values

@@ -14,13 +14,13 @@ _NOT_POSITIONS = re.compile(r"^n[xyz]$|^[xyz]n$|norm")
 _DEGREES = {"lat", "latitude", "lon", "long", "lng", "longitude"}
 
 
-def _plain(cells: list[str]) -> list[str]:
+def plain_names(cells: list[str]) -> list[str]:
     return [re.sub(r"[\W_]", "", UNIT.sub("", cell[:80].lower())) for cell in cells]
 
 
 def find_axes(cells: list[str], line: int) -> list[int] | None:
     """The columns of x, y and z, if `cells` name all three."""
-    names = _plain(cells)
+    names = plain_names(cells)
     places = {name: place for place, name in enumerate(names)}
     chosen = [next((name for name in synonyms if name in places), "") for synonyms in _SYNONYMS]
     if not all(chosen):
@@ -48,7 +48,7 @@ def find_axes(cells: list[str], line: int) -> list[int] | None:
 
 def refuse_other_names(cells: list[str], number_count: int, line: int) -> None:
     """Refuse a header without x, y and z, unless its three columns of numbers can be nothing else."""
-    names = set(_plain(cells))
+    names = set(plain_names(cells))
     if len(names & _DEGREES) > 1:
         raise InvalidFileError(
             f"line {line}: latitude and longitude are angles, not lengths; project them, as to UTM"

@@ -21,10 +21,13 @@ _NUMBER = re.compile(
     r"[+-]?(?:(?:\d(?:[\d.,']| (?=\d{3}[ .,]))*+|[.,]\d++)(?:e[+-]?\d++)?(?<!,)|nan?|inf|infinity)",
     re.I | re.A,
 )
-_CAPTION = re.compile(
-    r"[-=:+_]{2,}|[\[(]?(?:[mckuµμn]?m|met(?:er|re)s?|ft|feet|in|float\d*|double)[])]?", re.I
+CAPTION = re.compile(
+    r"[-=:+_\u2013\u2014]++|[\[(]?(?:[-\u2013\u2014]|[mckuµμn]?m|met(?:er|re)s?|ft|feet|in|float\d*|double)[])]?",
+    re.I,
 )
 _SPACED_CELL = re.compile(r'"([^"]*+)"|(\S++)')
+SWAP_MARKS = str.maketrans(",.", ".,")
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ ']\d{3})++(?:\.\d*+)?|[+-]?\d{1,3}(?:,\d{3})++\.\d*+")
 
 Rows = dict[int, list[str]]  # cells by line number
 
@@ -44,6 +47,16 @@ def split(line: str, separator: str | None) -> list[str]:
             [inside or bare for inside, bare in _SPACED_CELL.findall(line)] if '"' in line else line.split()
         )
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def as_number(cell: str, decimal_mark: str, line: int) -> float:
+    plain = cell.translate(SWAP_MARKS) if decimal_mark == "," else cell
+    try:
+        return float(re.sub("[ ',]", "", plain) if _GROUPED.fullmatch(plain) else plain.replace("_", "x"))
+    except ValueError:
+        hint = f" with {decimal_mark!r} as the decimal mark, like the first numbers"
+        problem = f"{quoted(cell.encode())} is not a number{hint if set(cell) & set('.,') else ''}"
+        raise InvalidFileError(f"line {line}: {problem}") from None
 
 
 def find_layout(lines: Iterable[str]) -> Layout:
@@ -128,7 +141,7 @@ def _align(
 def _is_caption(cells: list[str], columns: list[int]) -> bool:
     """Whether a row below the header holds units or a rule where the coordinates belong."""
     return all(
-        _CAPTION.fullmatch(cell) for column, cell in enumerate(cells) if column in columns or len(cells) == 1
+        CAPTION.fullmatch(cell) for column, cell in enumerate(cells) if column in columns or len(cells) == 1
     )
 
 

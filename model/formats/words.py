@@ -16,6 +16,7 @@ _WORDS_AT_ONCE = 1 << 14
 # What may follow a word becomes a space. Inside a word, a comma can only be a decimal comma.
 _TO_PLAIN_NUMBERS = bytes.maketrans(bytes(range(32)) + b",", b" " * 32 + b".")
 _PLAIN_CHARACTERS = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\u2212": "-", "\ufeff": "", "\x1a": ""}
+_SAMPLED_BYTES, _STRAY_ZEROS = 1024, 8
 _COMMENT = re.compile(rb"#[^\n]*")
 
 
@@ -26,6 +27,12 @@ def plain_text(data: bytes) -> bytes:
         if typed[0] in text:
             text = text.replace(typed, plain)
     return text.encode() + b"\n"
+
+
+def require_text(text: bytes, remedy: str) -> bytes:
+    if text.count(b"\0", 0, _SAMPLED_BYTES) > _STRAY_ZEROS:
+        raise InvalidFileError(f"the file is not text; {remedy}")
+    return text
 
 
 def without_comments(text: bytes) -> bytes:
@@ -100,13 +107,24 @@ class Words:
         rest = self.rows[row:]
         self.require(~self.look_numeric(rest), rest, "the file has more data than its header declares")
 
-    def coordinates(self, words: Array) -> Floats:
-        """The finite numbers in `words`, an [n, 3] array whose rows ascend."""
-        order = np.argsort(words[0]) if len(words) else np.arange(3)
+    def coordinates(self, words: Array, allow_nan: bool = False) -> Floats:
+        """The finite numbers in `words`, an [n, k] array whose rows ascend."""
+        order = np.argsort(words[0]) if len(words) else np.arange(words.shape[1])
         ascending = words[:, order].ravel()
-        values = self._parse(ascending, np.float64, "a number")
-        self.require(np.isfinite(values), ascending, "a coordinate is NaN or infinite")
-        return values.reshape(-1, 3)[:, np.argsort(order)]
+        values = self.numbers(ascending)
+        if not allow_nan:
+            self.require(np.isfinite(values), ascending, "a coordinate is NaN or infinite")
+        return values.reshape(words.shape)[:, np.argsort(order)]
+
+    def points(self, firsts: Array, widths: Array) -> Floats:
+        """The coordinates that start at the words `firsts`: three, or two if no point has more."""
+        dimensions = 2 if (widths == 2).all() else 3
+        self.require(widths >= dimensions, firsts - (widths == 0), "a vertex needs three coordinates")
+        return self.coordinates(firsts[:, None] + np.arange(dimensions))
+
+    def numbers(self, words: Array) -> Floats:
+        """The numbers in the ascending `words`."""
+        return self._parse(words, np.float64, "a number")
 
     def integers(self, words: Array, stop: bytes = b"") -> Longs:
         """The whole numbers in the ascending `words`, each read up to the character `stop`."""
