@@ -61,7 +61,7 @@ def _as_vertices(tables: MetricTables, sources: Located, rows: Rows, count: int)
     shape, (sizes, nodes, distances) = tables.shared.shape, rows
     if len(shape.node_of) == len(shape.vertex_of):
         return sizes, shape.vertex_of[nodes], distances
-    member_offsets, members = shape._members
+    member_offsets, members = shape.members
     starts, row_offsets = member_offsets[nodes], offsets_of(sizes)
     copies = member_offsets[nodes + 1] - starts
     before = offsets_of(copies)
@@ -76,12 +76,15 @@ def _as_vertices(tables: MetricTables, sources: Located, rows: Rows, count: int)
     return np.diff(offsets), vertices, np.repeat(distances, copies)
 
 
+def node_rows(tables: MetricTables, sources: Located, radius: float, count: int, options: Options) -> Rows:
+    if options.method == "walk":
+        return _walked(tables, sources, radius, count, options)
+    return _swept(tables, sources, radius, count)
+
+
 def neighborhoods(
     tables: MetricTables, sources: Located, radius: float, count: int, options: Options
 ) -> Neighborhoods:
-    if options.method == "walk":
-        rows = _walked(tables, sources, radius, count, options)
-    else:
-        rows = _swept(tables, sources, radius, count)
+    rows = node_rows(tables, sources, radius, count, options)
     sizes, vertices, distances = _as_vertices(tables, sources, rows, count)
     return Neighborhoods(offsets_of(sizes), vertices, distances, len(tables.shared.shape.node_of))

@@ -8,6 +8,7 @@ import pytest
 from graphwalks import Point, Surface
 from graphwalks.queries.distances import MAX_ROUTED_TARGETS
 from tests.geometry.meshes import cube, grid, scattered_square, turned
+from tests.measures.shapes import as_points
 
 
 def peak_bytes(work):
@@ -16,10 +17,6 @@ def peak_bytes(work):
         return work(), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-
-
-def as_points(rows):
-    return [Point(*row) for row in rows]
 
 
 def test_many_named_targets_are_read_from_the_field(ball):
