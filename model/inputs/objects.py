@@ -97,7 +97,8 @@ def _of_pyvista(shape: Any, kinds: set[str]) -> Unpacked:
     if not shape.n_cells:
         return shape.points, None
     grid = shape.cast_to_unstructured_grid()
-    types, offsets, corners = grid.celltypes, grid.offset, np.array(grid.cell_connectivity)
+    types, cells = grid.celltypes, grid.GetCells()
+    offsets, corners = np.array(cells.GetOffsetsArray()), np.array(cells.GetConnectivityArray())
     if not np.isin(types, [*_VTK_POINTS, *_VTK_LINES, *_VTK_POLYGONS, _VTK_STRIP, _VTK_PIXEL]).all():
         _refuse(shape, "It has solid or curved cells. Pass `extract_surface()` of it.")
     starts, sizes = offsets[:-1], np.diff(offsets)
