@@ -1,6 +1,7 @@
 """What shapes share: the weights, the threads and the device."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from .geometry.space import Space
 from .gpu.accelerator import Accelerator, has_driver
 from .inputs.environment import variable
 from .kernels.arrays import Floats, Ints, Singles
+from .kernels.compiled import direct
 from .lazy import lazy
 from .network.architecture import Architecture
 from .network.weights import Weights
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from .network.model import Network
 
 
+_walk_routes = direct(walk_routes)
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 """Under cgroups 2 and 1: the microseconds that a container may run in each period, then the period."""
 
@@ -144,13 +147,20 @@ class Engine:
             return reference.BeamSearch(self._network, space, embedding, beam_width).routes(
                 ports, pairs, both_ways
             )
-        return walk_routes(
+        return _walk_routes(
             space, BeamSettings(self._selector, embedding, beam_width, both_ways), ports, pairs, scratch
         )
 
-    def warm_up(self) -> None:
-        """Compile every kernel, or load it from the disk cache. A GPU is also checked and timed."""
-        hooks.run_every_query(self)
+    def warm_up(self, when_usable: Callable[[], object] | None = None) -> None:
+        """Compile every kernel on all cores, or load it from the disk cache. A GPU is checked and timed.
+
+        Args:
+            when_usable: Called once. After an install that is early, when plain queries on meshes are ready.
+
+        Example:
+            >>> Engine().warm_up()
+        """
+        hooks.run_every_query(self, when_usable)
         if self.gpu:
             self.gpu.start()
 

@@ -95,6 +95,10 @@ class Summary:
     unused_vertices: int
     degenerate_faces: int
     non_manifold_edges: int
+    t_junctions: int
+    """Boundary vertices that were joined to the middle of a boundary edge."""
+    boundary_edges: int
+    """The edges with one face that remain after welding."""
     bounds: tuple[tuple[float, float, float], tuple[float, float, float]]
     area: float | None
     metrics: tuple[Metric, ...]

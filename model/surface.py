@@ -12,7 +12,7 @@ from .kernels.arrays import Floats, Ints
 from .queries.distances import distance_matrix, named_distances, nearest_sources
 from .queries.locations import locate, locate_both
 from .queries.neighborhoods import neighborhoods
-from .queries.paths import Paths, joined
+from .queries.paths import Paths, joined, path_between
 from .queries.routing import pair_lengths
 from .queries.samples import farthest_samples
 from .results import (
@@ -64,7 +64,9 @@ class Surface(Measures):
             True
         """
         if not len(via):
-            return Paths(*self._pairs([(source, target)], keywords, "source or target"))[0]
+            tables, options = self._begin(keywords)
+            path = path_between(tables, source, target, options)
+            return path or Paths(*self._pairs([(source, target)], keywords, "source or target"))[0]
         stops = [source, *self._list(via, "via").tolist(), target]
         return joined(list(self.paths(list(pairwise(stops)), **keywords)))
 

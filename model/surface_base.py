@@ -14,6 +14,7 @@ from .inputs.options import Keywords, Options, checked_options
 from .kernels.arrays import Array, Arrays, Floats, Ints
 from .lazy import lazy
 from .queries.locations import Located, as_locations, locate, locate_both, location_list
+from .queries.routing import compile_ahead
 from .queries.summary import summarize
 from .results import DEFAULT_WELD, Location, Metric, Summary
 from .tables.caching import Cache
@@ -199,6 +200,8 @@ class SurfaceBase:
         self, pairs: Any, keywords: Keywords, name: str = "pairs"
     ) -> tuple[MetricTables, Located, Options]:
         tables, options = self._begin(keywords)
+        if tables.workers.count > 1:
+            compile_ahead(tables.metric, options.method)
         locations = as_locations(pairs, name)
         if locations.shape != (0,) and locations.shape[1:] != (2,):
             raise InvalidQueryError(

@@ -27,6 +27,15 @@ def routes_at(routes: Routes, rows: Longs) -> Routes:
     return Routes(offsets_of(sizes), routes.nodes[spans(routes.offsets[rows], sizes)], routes.lengths[rows])
 
 
+def with_rows(routes: Routes, rows: Longs, others: Routes) -> Routes:
+    """`routes`, with `others` in the place of its `rows`."""
+    offsets = np.concatenate([routes.offsets[:-1], others.offsets + len(routes.nodes)])
+    both = Routes(offsets, np.append(routes.nodes, others.nodes), np.append(routes.lengths, others.lengths))
+    picks = np.arange(len(routes.lengths))
+    picks[rows] = len(picks) + np.arange(len(rows))
+    return routes_at(both, picks)
+
+
 @kernel
 def append_route(offsets: Longs, nodes: Ints, row: int, route: Ints) -> Ints:
     """Make `route` the row after those written so far. Returns `nodes`, or a longer copy."""

@@ -55,14 +55,21 @@ class ScratchPool:
         self._node_count = node_count
         self._idle: list[Scratch] = []
 
+    def take(self) -> Scratch:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return new_scratch(self._node_count)
+
+    def give_back(self, scratch: Scratch) -> None:
+        """Not after an error, which may have left it dirty."""
+        self._idle.append(scratch)
+
     @contextmanager
     def borrow(self) -> Iterator[Scratch]:
-        try:
-            scratch = self._idle.pop()
-        except IndexError:
-            scratch = new_scratch(self._node_count)
+        scratch = self.take()
         yield scratch
-        self._idle.append(scratch)  # not after an error, which may have left it dirty
+        self.give_back(scratch)
 
     @property
     def nbytes(self) -> int:

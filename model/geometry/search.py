@@ -20,10 +20,10 @@ _FENCED, _FREE = np.True_, np.False_  # Python's own would each be compiled sepa
 
 
 class Effort(NamedTuple):
-    tolerance: float
-    rings: int
+    tolerance: float = 0.0
+    rings: int = 0
     """How far the corridor reaches from a route, in links."""
-    fills_gaps: bool
+    fills_gaps: bool = True
     """Whether to search where no route was proposed."""
 
 

@@ -14,6 +14,11 @@ from .scratch import Scratch, forget
 
 _WAITING, _LOGGED = 1, 2
 _LOOK_AHEAD = 6
+_FEWEST_ROUNDS, _LINKS_PER_ROUND = 3, 6
+"""The front is taken in this many rounds at least, and in one for every so many links of a usual node."""
+_SHRINK, _GROW = 0.8, 1.25
+_FIRST_STRIDE = 0.1
+"""A stride grows at once to this share of the way to some waiting node, since it starts from 0."""
 
 
 @inlined
@@ -101,10 +106,10 @@ def sweep(
             later += not is_ready
         # Meshes are far from even, so the stride adapts until a round takes a fair share of the front.
         # The share is smaller where links are many, since a node that must wait again costs more there.
-        if ready * max(3, degree // 6) >= waiting:
-            stride *= 0.8
+        if ready * max(_FEWEST_ROUNDS, degree // _LINKS_PER_ROUND) >= waiting:
+            stride *= _SHRINK
         else:
-            stride = max(stride * 1.25, (distances[scratch.waiting[0]] - nearest) * 0.1)
+            stride = max(stride * _GROW, (distances[scratch.waiting[0]] - nearest) * _FIRST_STRIDE)
         waiting = later
         for index in range(ready):
             node = scratch.ready[index]

@@ -1,5 +1,6 @@
 """How kernels are compiled: serial, without the GIL, and cached on disk under a hash of their source."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -7,16 +8,20 @@ import numba
 import numpy as np
 
 from .arrays import Array
-from .disk_cache import DiskCache
+from .disk_cache import cache_on_disk
+from .linking import LinkOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROUTINE: dict[str, Any] = {
+ROUTINE: dict[str, Any] = {
     "error_model": "numpy",
     "_nrt": False,
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
+    "pipeline_class": LinkOnly,
 }
+
+_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
 signed = cast(Callable[[Any], int], np.int64)
 """numba compiles a routine again for each literal or narrower integer that it is called with."""
@@ -26,23 +31,45 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It may allocate."""
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
-    compiled._cache = DiskCache(function)
+    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    cache_on_disk(compiled)
     return cast(Function, compiled)
+
+
+def is_cached(compiled: Any) -> bool:
+    return bool(compiled.overloads) or compiled._cache.has_entries()
+
+
+def direct(compiled: Function) -> Function:
+    """Call a kernel without numba's look at the arguments' types, which takes as long as a short path.
+
+    Every call must pass the types of the first, in contiguous arrays. With bounds checks that is asserted.
+    """
+    dispatcher: Any = compiled
+    first: list[Any] = []
+
+    def call(*arguments: Any) -> Any:
+        if not first or _CHECKED:
+            types = tuple(map(numba.typeof, arguments))
+            first[:] = first or [dispatcher.compile(types), types]
+            assert types == first[1], f"{dispatcher.__name__} was first called with other types"
+        return first[0](*arguments)
+
+    return cast(Function, call)
 
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call. It cannot allocate, and so counts no references."""
-    return cast(Function, numba.njit(function, **_ROUTINE))
+    return cast(Function, numba.njit(function, **ROUTINE))
 
 
 def _allocating(function: Function) -> Function:
-    return cast(Function, numba.njit(function))
+    return cast(Function, numba.njit(function, **ROUTINE | {"_nrt": True}))
 
 
 def inlined(function: Function) -> Function:
     """Compile a small routine into its callers."""
-    return cast(Function, numba.njit(function, forceinline=True, **_ROUTINE))
+    return cast(Function, numba.njit(function, forceinline=True, **ROUTINE))
 
 
 @_allocating

@@ -4,16 +4,21 @@ numba's own cache looks at a kernel's file alone, so it keeps stale code when a 
 It also fails on a damaged file, and mixes up the entries of two processes that save at once.
 """
 
+import gc
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
+from .progress import compiling
 from .source import source_hash
+
+_PATIENCE_SECONDS = 120
 
 
 def cache_folder() -> Path:
@@ -50,16 +55,49 @@ class DiskCache(caching.FunctionCache):
 
     _impl_class = _Entries
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self.compilation = ExitStack()
+        """What is held from a miss until the compiler is done."""
+
+    def has_entries(self) -> bool:
+        return os.path.exists(self._cache_file._index_path)
+
+    def _read(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            return super().load_overload(signature, context)
         except Exception:  # a damaged file can raise anything
             with suppress(OSError):
                 self.flush()
             return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if (found := self._read(sig, target_context)) is not None:
+            return found
         from filelock import FileLock
 
-        with suppress(OSError), FileLock(Path(self.cache_path, "lock"), timeout=5):
+        self.compilation.enter_context(compiling(self._py_func.__name__))
+        if gc.isenabled():  # the compiler makes millions of objects, and collections would take a tenth
+            gc.disable()
+            self.compilation.callback(gc.enable)
+        # One process compiles a kernel, and the others wait for its entry.
+        with suppress(OSError):
+            self.compilation.enter_context(
+                FileLock(f"{self._cache_file._index_path}.lock", _PATIENCE_SECONDS)
+            )
+        return self._read(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
             super().save_overload(sig, data)
+
+
+def cache_on_disk(dispatcher: Any) -> None:
+    dispatcher._cache = cache = DiskCache(dispatcher.py_func)
+    load_or_compile = dispatcher.compile
+
+    def compile_and_release(signature: Any) -> Any:
+        with global_compiler_lock, cache.compilation:
+            return load_or_compile(signature)
+
+    dispatcher.compile = compile_and_release

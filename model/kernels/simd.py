@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from .compiled import ROUTINE
+
 Vector = Any
 """A vector's type in annotations: it exists only in compiled code."""
 
@@ -227,7 +229,7 @@ def _define_operator(python_operator: Any, on_floats: str, on_integers: str) -> 
     def choose(first, second):  # type: ignore[no-untyped-def]  # numba wants the lambda's exact signature
         return (lambda first, second: apply(first, second)) if isinstance(first, VectorType) else None
 
-    overload(python_operator, jit_options={"forceinline": True})(choose)
+    overload(python_operator, jit_options=ROUTINE | {"forceinline": True})(choose)
 
 
 _define_operator(operator.add, "fadd", "add")

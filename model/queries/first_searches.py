@@ -19,7 +19,7 @@ _SEARCHES_WORTH_SHORTCUTS = 2
 
 def _shortest(shared: Tables, space: Space, pair: Located) -> Routes:
     with shared.scratches.borrow() as scratch:
-        return finish_routes(space, pair.ports, pair.ends, no_routes(1), Effort(0.0, 0, True), scratch)[0]
+        return finish_routes(space, pair.ports, pair.ends, no_routes(1), Effort(), scratch)[0]
 
 
 def _shortcuts_among(shared: Tables, nodes: Ints) -> Space:

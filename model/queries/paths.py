@@ -5,25 +5,24 @@ from typing import overload
 
 import numpy as np
 
+from ..geometry.ports import NO_PORTS
 from ..geometry.routes import Routes
+from ..geometry.shape import Shape
 from ..inputs.options import Options
 from ..kernels.arrays import Floats
+from ..lazy import is_built
 from ..results import Path
 from ..tables.metric import MetricTables
-from ..work import check_size
+from ..work import check_size, checkpoint
 from .locations import Located
-from .routing import Solved, solve
+from .routing import Solved, solve, solve_chunk
 
 
 class Paths(Sequence[Path]):
     """Paths in request order. They are held as a few flat arrays, and each is unpacked when it is read."""
 
     def __init__(self, tables: MetricTables, pairs: Located, options: Options) -> None:
-        self._shape, self._has_costs, self._pairs = (
-            tables.shared.shape,
-            tables.shared.costs is not None,
-            pairs,
-        )
+        self._shape, self._has_costs, self._pairs = tables.shared.shape, tables.has_costs, pairs
         self._chunks: list[Solved] = []
         size = 0
         for chunk in solve(tables, pairs, options):
@@ -46,33 +45,53 @@ class Paths(Sequence[Path]):
             return [self[at] for at in range(len(self))[index]]
         index = range(len(self))[index]
         chunk, row = divmod(index, len(self._chunks[0].excess))
-        lines, excess, searched = self._chunks[chunk]
-        length, vertices, faces, cost = lines.lengths.item(row), None, None, None
-        if isinstance(lines, Routes):
-            nodes = lines.nodes[lines.offsets.item(row) : lines.offsets.item(row + 1)]
-            source, target = self._pairs.vertices[index].tolist()
-            if len(nodes) == 1 and source != target:  # welded into one node
-                nodes = nodes.repeat(2)
-            points, vertices = self._shape.positions.take(nodes, axis=0), self._shape.vertex_of.take(nodes)
-            if len(nodes):
-                vertices[0], vertices[-1] = source, target
-            if self._has_costs:
-                length, cost = _length_of(points), length
-        else:
-            span = slice(lines.starts.item(row), lines.stops.item(row))
-            points, faces = lines.points[span].copy(), lines.faces[span][:-1].copy()
-        arrived = len(points) > 0
-        return Path(
-            length,
-            points,
-            vertices,
-            faces,
-            "search" if searched.item(row) else "walk",
-            arrived,
-            excess.item(row) if arrived else None,
-            max(self._pairs.snaps[index].tolist()),
-            cost,
-        )
+        source, target = self._pairs.vertices[index].tolist()
+        snap = max(self._pairs.snaps[index].tolist())
+        return _unpacked(self._shape, self._has_costs, self._chunks[chunk], row, source, target, snap)
+
+
+def _unpacked(
+    shape: Shape, has_costs: bool, solved: Solved, row: int, source: int, target: int, snap: float
+) -> Path:
+    lines, excess, searched = solved
+    length, vertices, faces, cost = lines.lengths.item(row), None, None, None
+    if isinstance(lines, Routes):
+        nodes = lines.nodes[lines.offsets.item(row) : lines.offsets.item(row + 1)]
+        if len(nodes) == 1 and source != target:  # welded into one node
+            nodes = nodes.repeat(2)
+        points, vertices = shape.positions.take(nodes, axis=0), shape.vertex_of.take(nodes)
+        if len(nodes):
+            vertices[0], vertices[-1] = source, target
+        if has_costs:
+            length, cost = _length_of(points), length
+    else:
+        start, stop = lines.starts.item(row), lines.stops.item(row)
+        points, faces = lines.points[start:stop].copy(), lines.faces[start : max(stop - 1, start)].copy()
+    arrived, method = len(points) > 0, "search" if searched.item(row) else "walk"
+    return Path(
+        length, points, vertices, faces, method, arrived, excess.item(row) if arrived else None, snap, cost
+    )
+
+
+def path_between(tables: MetricTables, source: object, target: object, options: Options) -> Path | None:
+    """One path between two plain vertex numbers on prepared tables, spared the steps that a batch needs.
+
+    `None` leaves the request to `Paths`.
+    """
+    if type(source) is not int or type(target) is not int or options.method not in ("auto", "search", "walk"):
+        return None
+    if not is_built(tables, "space") or tables.engine.gpu:
+        return None
+    shape = tables.shared.shape
+    if not (0 <= source < len(shape.node_of) and 0 <= target < len(shape.node_of)):
+        return None
+    checkpoint()
+    ends = np.empty((1, 2), np.int32)
+    ends[0, 0], ends[0, 1] = shape.node_of.item(source), shape.node_of.item(target)
+    solved = solve_chunk(tables, tables.space, NO_PORTS, ends, options)
+    path = _unpacked(shape, tables.has_costs, solved, 0, source, target, 0.0)
+    check_size(len(path.points))
+    return path
 
 
 def _length_of(points: Floats) -> float:

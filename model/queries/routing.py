@@ -1,34 +1,36 @@
 """Routes between pairs: propose, pull taut, prove or replace."""
 
 from collections.abc import Iterator
+from functools import cache
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.faces.straighten import straighten
 from ..geometry.ports import Ports
-from ..geometry.routes import Routes, no_routes, routes_at
+from ..geometry.routes import Routes, no_routes, routes_at, with_rows
+from ..geometry.scratch import Scratch
 from ..geometry.search import Effort, finish_routes
+from ..geometry.space import Space
+from ..gpu.proposals import Proposal
 from ..inputs.options import Options
-from ..kernels.arrays import Flags, Floats, Ints, Longs
+from ..kernels.arrays import Flags, Floats, Ints
+from ..kernels.compiled import direct, is_cached
+from ..kernels.processes import start_compiler
+from ..results import Method, Metric
 from ..tables.metric import MetricTables
-from ..tables.shared import Tables
+from ..walk.cpu.beam import walk_routes
 from .first_searches import space_for_search
 from .locations import Located
+from .polylines import Polylines, replaced, straightened
+
+__all__ = ["Polylines", "Solved", "compile_ahead", "pair_lengths", "solve", "solve_chunk"]
 
 CORRIDOR_RINGS = 2
-_UNCHECKED = Effort(tolerance=1e12, rings=0, fills_gaps=False)
+_UNCHECKED = Effort(tolerance=1e12, fills_gaps=False)
 """Leaves a walk as it is, yet gives it a finite bound where the anchors have none."""
-
-
-class Polylines(NamedTuple):
-    """Line `i` is `points[starts[i] : stops[i]]`, and `faces` holds the face after each point."""
-
-    starts: Longs
-    stops: Longs
-    points: Floats
-    faces: Ints
-    lengths: Floats
+_finish_routes = direct(finish_routes)
 
 
 class Solved(NamedTuple):
@@ -39,66 +41,87 @@ class Solved(NamedTuple):
     searched: Flags
 
 
-def _straightened(shared: Tables, ports: Ports, pairs: Ints, routes: Routes) -> Polylines:
-    triangles, places = np.full(pairs.shape, -1, np.int32), np.zeros((*pairs.shape, 3))
-    if len(ports.points):
-        inside = pairs < 0
-        triangles[inside], places[inside] = ports.triangles[~pairs[inside]], ports.points[~pairs[inside]]
-    shape = shared.shape
-    offsets, points, faces, lengths = straighten(
-        shape.positions, shape.triangles, shared.fans, routes.offsets, routes.nodes, triangles, places
+@cache
+def compile_ahead(metric: Metric, method: Method) -> None:
+    """After an install, other cores compile a path's largest kernels while this one builds the tables."""
+    if metric == "surface" and method in ("auto", "walk", "search") and not is_cached(straighten):
+        start_compiler("straightener")
+    if method in ("auto", "walk") and not is_cached(walk_routes):
+        start_compiler("walker", "search")
+
+
+def _walked(
+    tables: MetricTables, space: Space, ports: Ports, ends: Ints, options: Options, scratch: Scratch
+) -> Routes:
+    """`auto` checks each route anyway, so it sends one beam, and the full width only if that is lost."""
+    walk, embedding, width = tables.engine.walk, tables.shared.embedding, options.beam_width
+    if options.method == "walk":
+        return walk(space, embedding, ports, ends, width, True, scratch)
+    routes = walk(space, embedding, ports, ends, 1, False, scratch)
+    if width == 1 or inf not in routes.lengths.tolist():
+        return routes
+    lost = np.flatnonzero(routes.lengths == inf)
+    return with_rows(routes, lost, walk(space, embedding, ports, ends[lost], width, False, scratch))
+
+
+def _taut(tables: MetricTables, ports: Ports, ends: Ints, routes: Routes) -> Polylines:
+    shared = tables.shared
+    return straightened(shared.shape.positions, shared.shape.triangles, shared.fans, ports, ends, routes)
+
+
+def solve_chunk(
+    tables: MetricTables,
+    space: Space,
+    ports: Ports,
+    ends: Ints,
+    options: Options,
+    proposal: Proposal | None = None,
+) -> Solved:
+    """The answers to a few pairs, whose `ends` are contiguous. A device may have walked them already."""
+    on_surface, walks, scratches = (
+        tables.metric == "surface",
+        options.method != "search",
+        tables.shared.scratches,
     )
-    return Polylines(offsets[:-1], offsets[1:], points, faces, lengths)
-
-
-def _replaced(lines: Polylines, rows: Longs, others: Polylines) -> Polylines:
-    starts, stops, lengths = lines.starts.copy(), lines.stops.copy(), lines.lengths.copy()
-    starts[rows], stops[rows] = others.starts + len(lines.points), others.stops + len(lines.points)
-    lengths[rows] = others.lengths
-    points, faces = np.concatenate([lines.points, others.points]), np.concatenate([lines.faces, others.faces])
-    return Polylines(starts, stops, points, faces, lengths)
+    # Straightening does for a route across faces what the corridor does for one along edges.
+    rings = 0 if on_surface else CORRIDOR_RINGS
+    effort = _UNCHECKED if options.method == "walk" else Effort(options.tolerance, rings)
+    scratch = scratches.take()
+    if proposal:
+        routes = proposal.routes
+    else:
+        routes = _walked(tables, space, ports, ends, options, scratch) if walks else no_routes(len(ends))
+    if on_surface and walks:
+        lines = _taut(tables, ports, ends, routes)
+        routes = Routes(routes.offsets, routes.nodes, lines.lengths)
+    finish = proposal.finish if proposal else _finish_routes
+    routes, excess, searched = finish(space, ports, ends, routes, effort, scratch)
+    scratches.give_back(scratch)
+    if not on_surface:
+        return Solved(routes, excess, searched)
+    if not walks:
+        lines = _taut(tables, ports, ends, routes)
+    elif len(again := searched.nonzero()[0]):
+        lines = replaced(lines, again, _taut(tables, ports, ends[again], routes_at(routes, again)))
+    return Solved(lines, excess, searched)
 
 
 def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[Solved]:
     """The answers to `pairs` [n, 2], chunk by chunk."""
-    shared, ports, on_surface = tables.shared, pairs.ports, tables.metric == "surface"
-    engine, scratches, walks = shared.engine, shared.scratches, options.method != "search"
-    space = tables.space if walks else space_for_search(tables, pairs)
-    embedding = shared.embedding if walks else None
-    # Straightening does for a route across faces what the corridor does for one along edges.
-    effort = Effort(options.tolerance, 0 if on_surface else CORRIDOR_RINGS, True)
-    effort = _UNCHECKED if options.method == "walk" else effort
-    proposals = None
-    if engine.gpu and embedding is not None:
-        proposals = engine.gpu.proposals(space, embedding, pairs.ends, options, on_surface)
+    ends, gpu, proposals = np.ascontiguousarray(pairs.ends, np.int32), tables.engine.gpu, None
+    if options.method == "search":
+        space = space_for_search(tables, pairs)
+    else:
+        space, embedding = tables.space, tables.shared.embedding
+        if gpu:
+            proposals = gpu.proposals(space, embedding, ends, options, tables.metric == "surface")
 
-    def solve_chunk(rows: slice) -> Solved:
-        ends, both_ways = pairs.ends[rows], options.method == "walk"
+    def solve_rows(rows: slice) -> Solved:
         proposal = proposals.take(rows) if proposals else None
-        with scratches.borrow() as scratch:
-            if proposal:
-                routes = proposal.routes
-            elif embedding is None:
-                routes = no_routes(len(ends))
-            else:
-                routes = engine.walk(space, embedding, ports, ends, options.beam_width, both_ways, scratch)
-            if on_surface and walks:
-                lines = _straightened(shared, ports, ends, routes)
-                routes = Routes(routes.offsets, routes.nodes, lines.lengths)
-            finish = proposal.finish if proposal else finish_routes
-            routes, excess, searched = finish(space, ports, ends, routes, effort, scratch)
-        if not on_surface:
-            return Solved(routes, excess, searched)
-        if not walks:
-            lines = _straightened(shared, ports, ends, routes)
-        elif len(again := searched.nonzero()[0]):
-            lines = _replaced(
-                lines, again, _straightened(shared, ports, ends[again], routes_at(routes, again))
-            )
-        return Solved(lines, excess, searched)
+        return solve_chunk(tables, space, pairs.ports, ends[rows], options, proposal)
 
-    chunks = proposals.chunks if proposals else engine.workers.split(len(pairs.ends), 8, 128)
-    return engine.workers.map(solve_chunk, chunks)
+    chunks = proposals.chunks if proposals else tables.workers.split(len(ends), 8, 128)
+    return tables.workers.map(solve_rows, chunks)
 
 
 def pair_lengths(tables: MetricTables, pairs: Located, options: Options) -> Floats:

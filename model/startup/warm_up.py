@@ -1,27 +1,129 @@
 """Every kind of query on tiny shapes, so that no user's query waits for the compiler."""
 
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from subprocess import TimeoutExpired
+
 import numpy as np
 
 from ..engine import Engine
+from ..geometry.anchors import NO_ANCHORS
+from ..geometry.faces.fans import Fans
+from ..geometry.graph import Graph
+from ..geometry.ports import NO_PORTS
+from ..geometry.routes import no_routes
+from ..geometry.scratch import new_scratch
+from ..geometry.search import Effort, finish_routes
+from ..geometry.space import Space
+from ..geometry.triangles import Triangles
+from ..kernels.arrays import Array
+from ..kernels.disk_cache import cache_folder
+from ..kernels.processes import start_compiler
+from ..kernels.progress import compiling
+from ..kernels.source import source_hash
+from ..queries.polylines import straightened
 from ..results import Point
 from ..surface import Surface
 
 _SIDE = 12
+_LAST = _SIDE**2 - 1
+_POINT = Point(1.3, 1.4, 0.0)
+_NO_PAIRS, _NO_NODES, _NO_POSITIONS = np.empty((0, 2), np.int32), np.empty(0, np.int32), np.empty((0, 3))
+_NO_SPACE = Space(Graph(*NO_PORTS[:3]), NO_ANCHORS, _NO_NODES, _NO_POSITIONS, 1.0)
 
 
-def run_every_query(engine: Engine) -> None:
+def _grid() -> tuple[Array, Array]:
     x, y = np.divmod(np.arange(_SIDE**2), _SIDE)
-    vertices = np.column_stack([x, y, np.sin(x + 2 * y)])
     corners = np.flatnonzero((x < _SIDE - 1) & (y < _SIDE - 1))[:, None]
     faces = np.vstack([corners + np.array(offsets) for offsets in ((0, 1, _SIDE), (1, _SIDE + 1, _SIDE))])
-    mesh, cloud = Surface(vertices, faces, engine=engine), Surface(vertices, engine=engine)
-    Surface(np.vstack([vertices, vertices[0] + 1e-3]), engine=engine).prepare()  # a cloud that is thinned
-    point, everything = Point(1.3, 1.4, 0.0), np.arange(len(vertices))
-    for surface in (mesh, cloud, mesh.variant(avoid=[3], cost=x + 1), cloud.variant(avoid=[3])):
-        for metric in surface.summary.metrics:
-            surface.path(0, point, via=[_SIDE**2 - 1], metric=metric)
-            surface.path(0, _SIDE**2 - 1, metric=metric, method="search")
-            surface.nearest_sources([0, point], metric=metric)
-            surface.distance_matrix(everything, metric=metric)
-            surface.neighborhoods(k=3, metric=metric)
-            surface.samples(3, metric=metric)
+    return np.column_stack([x, y, np.sin(x + 2 * y)]), faces
+
+
+# The three largest kernels are called on nothing, so that they wait for no other.
+def _straightener(_: Engine) -> None:
+    triangles, fans = Triangles(_NO_NODES, _NO_NODES, _NO_NODES), Fans(np.zeros(1, np.int64), _NO_NODES)
+    straightened(_NO_POSITIONS, triangles, fans, NO_PORTS, _NO_PAIRS, no_routes(0))
+
+
+def _walker(engine: Engine) -> None:
+    engine.walk(_NO_SPACE, np.empty((0, 0), np.float32), NO_PORTS, _NO_PAIRS, 1, False, new_scratch(0))
+
+
+def _search(_: Engine) -> None:
+    finish_routes(_NO_SPACE, NO_PORTS, _NO_PAIRS, no_routes(0), Effort(), new_scratch(0))
+
+
+def _ask(surface: Surface) -> None:
+    for metric in surface.summary.metrics:
+        surface.nearest_sources([0, _LAST], metric=metric)
+        surface.distance_matrix(np.arange(_SIDE**2), metric=metric)
+        surface.neighborhoods(k=3, metric=metric)
+        surface.samples(3, metric=metric)
+        surface.prepare(metric)
+        surface.path(0, _LAST, metric=metric)
+
+
+def _ask_at_points(surface: Surface) -> None:
+    for metric in surface.summary.metrics:
+        surface.nearest_sources([0, _POINT], [1, _POINT], metric=metric)
+        surface.distance_matrix([0, _POINT], metric=metric)
+        surface.path(0, _POINT, via=[_LAST], metric=metric)
+
+
+def _meshes(engine: Engine) -> None:
+    _ask(Surface(*_grid(), engine=engine))
+
+
+def _points(engine: Engine) -> None:
+    _ask_at_points(Surface(*_grid(), engine=engine))
+
+
+def _variants(engine: Engine) -> None:
+    variant = Surface(*_grid(), avoid=[3], cost=np.arange(_SIDE**2) + 1, engine=engine)
+    _ask(variant)
+    _ask_at_points(variant)
+
+
+def _clouds(engine: Engine) -> None:
+    points = _grid()[0]
+    Surface(np.vstack([points, points[0] + 1e-3]), engine=engine).prepare()  # a cloud that is thinned
+    _ask(Surface(points, engine=engine))
+    _ask(Surface(points, avoid=[3], engine=engine))
+
+
+JOBS: dict[str, Callable[[Engine], None]] = {
+    "meshes": _meshes,
+    "straightener": _straightener,
+    "walker": _walker,
+    "search": _search,
+    "points": _points,
+    "clouds": _clouds,
+    "variants": _variants,
+}
+_FIRST_JOBS = 4
+"""These answer the plain queries on meshes. A service is ready after them."""
+
+
+def _compile(names: Sequence[str], processes: int) -> None:
+    for process in filter(None, [start_compiler(*names) for _ in range(min(processes, len(names)))]):
+        while process.poll() is None:
+            with compiling(f"{len(names)} kinds of query"), suppress(TimeoutExpired):
+                process.wait(1)
+
+
+def run_every_query(engine: Engine, when_usable: Callable[[], object] | None) -> None:
+    """Compile on all cores what no earlier run has compiled, and load everything into this process."""
+    done = cache_folder() / f"{source_hash(__name__)}.done"
+    is_cached, names = done.exists(), list(JOBS)
+    for stage in (names[:_FIRST_JOBS], names[_FIRST_JOBS:]):
+        if not is_cached and engine.threads > 1:
+            _compile(stage, engine.threads)
+        for name in stage:
+            JOBS[name](engine)
+        if when_usable and not is_cached:
+            when_usable()
+            when_usable = None
+    with suppress(OSError):
+        done.touch()
+    if when_usable:
+        when_usable()

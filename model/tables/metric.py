@@ -20,6 +20,7 @@ class MetricTables:
     def __init__(self, shared: Tables, metric: Metric) -> None:
         self.shared, self.metric = shared, metric
         self.engine, self.workers = shared.engine, shared.workers
+        self.has_costs = shared.definition.cost is not None
         self.searches = 0
 
     @property
