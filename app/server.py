@@ -1,7 +1,6 @@
 """Runs the service under uvicorn: it listens at once, and is ready when its kernels are warm."""
 
 import gc
-import json
 import logging
 import signal
 import socket
@@ -48,11 +47,10 @@ def _load_sample(service: Service, url: str) -> None:
     shape, _ = service.catalog.add(Surface(*sample_shape(), engine=service.engine), "sample")
     service.catalog.prepare(shape, shape.record.metrics[0])
     source, target = shape.surface.samples(3)[1:].tolist()
-    body = json.dumps({"mesh_id": shape.record.id, "source": source, "target": target})
     key = ' -H "Authorization: Bearer $GRAPHWALKS_API_KEY"' if service.settings.api_key else ""
     print(
         f"\nGraphWalks is ready, with a sample shape. Open {url} or paste:\n\n"
-        f"  curl {url}/paths{key} -H 'Content-Type: application/json' -d '{body}'\n",
+        f'  curl "{url}/distances/{shape.record.id}?source={source}&target={target}"{key}\n',
         flush=True,
     )
 
@@ -80,21 +78,22 @@ def run(settings: Settings) -> None:
         )
         server, failed = uvicorn.Server(config), threading.Event()
 
+        def become_ready() -> None:
+            if settings.sample:
+                _load_sample(service, url)
+            service.warm = True
+            log.info("ready", extra={"fields": {"url": url, "device": service.engine.device}})
+
         def warm_up() -> None:
             try:
-                service.engine.warm_up()
+                service.engine.warm_up(become_ready)
                 # Collections then skip the compiler's objects, which are many and stay for good.
                 gc.collect()
                 gc.freeze()
-                if settings.sample:
-                    _load_sample(service, url)
             except Exception:
                 log.exception("start-up failed")
                 failed.set()
                 server.should_exit = True
-            else:
-                service.warm = True
-                log.info("ready", extra={"fields": {"url": url, "device": service.engine.device}})
 
         # uvicorn raises the signal again once it has shut down, and a clean end would look like a crash.
         for stop in (signal.SIGINT, signal.SIGTERM):

@@ -60,3 +60,4 @@ def _deferred(module: str, function: str) -> Callable[..., Any]:
 
 hooks.run_every_query = _deferred(".startup.warm_up", "run_every_query")
 hooks.qualify_card = _deferred(".startup.qualify", "qualify_card")
+hooks.save_path = _deferred(".formats", "save_path")

@@ -160,9 +160,14 @@ class Engine:
         Example:
             >>> Engine().warm_up()
         """
-        hooks.run_every_query(self, when_usable)
-        if self.gpu:
-            self.gpu.start()
+
+        def start_device() -> None:
+            if self.gpu:
+                self.gpu.start()
+            if when_usable:
+                when_usable()
+
+        hooks.run_every_query(self, start_device)
 
 
 @cache

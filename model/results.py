@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from . import hooks
 from .kernels.arrays import Floats, Ints, Longs
 
 if TYPE_CHECKING:
@@ -25,7 +27,8 @@ class Point:
 
     x: float
     y: float
-    z: float
+    z: float | None = None
+    """On a terrain it may be left out, for the height of the ground."""
 
 
 Location = int | Point
@@ -51,6 +54,18 @@ class Path(NamedTuple):
     cost: float | None = None
     """The weighted length, on a variant with costs."""
 
+    def save(self, file: str | os.PathLike[str], crs: str | None = None) -> None:
+        """Write the path as one polyline.
+
+        Args:
+            file: Its extension names the format: `.obj`, `.vtp`, `.geojson`, `.csv`, `.npy` or `.json`.
+            crs: For GeoJSON, the coordinate system, such as `EPSG:32633`.
+
+        Example:
+            >>> surface.path(0, 500).save("path.vtp")
+        """
+        hooks.save_path(file, self, crs)
+
 
 class NearestSources(NamedTuple):
     """Per target, the distance to the nearest source and its position in the request (-1: unreachable)."""
@@ -75,7 +90,15 @@ class Neighborhoods(NamedTuple):
     vertex_count: int
 
     def to_sparse(self) -> csr_array:
-        """The rows as a SciPy matrix, with each source's own distance stored as an explicit zero."""
+        """The rows as a SciPy matrix, with each source's own distance stored as an explicit zero.
+
+        Returns:
+            A row for each source and a column for each vertex.
+
+        Example:
+            >>> surface.neighborhoods([0, 500], k=10).to_sparse().nnz
+            20
+        """
         from scipy.sparse import csr_array
 
         shape = (len(self.indptr) - 1, self.vertex_count)

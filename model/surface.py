@@ -5,12 +5,14 @@ from itertools import pairwise
 from typing import Unpack
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .errors import InvalidQueryError
 from .inputs.options import Keywords, non_negative, whole_number
-from .kernels.arrays import Floats, Ints
+from .kernels.arrays import Array, Floats, Ints
 from .queries.distances import distance_matrix, named_distances, nearest_sources
 from .queries.locations import locate, locate_both
+from .queries.matrix_output import checked_output
 from .queries.neighborhoods import neighborhoods
 from .queries.paths import Paths, joined, path_between
 from .queries.routing import pair_lengths
@@ -30,7 +32,8 @@ from .surface_measures import Measures
 class Surface(Measures):
     """A mesh, or without faces a point cloud. It never changes, and any number of threads may query it.
 
-    A *location* is a vertex number or a `Point`. Where a query takes several, it also takes a boolean mask.
+    A *location* is a vertex number or a `Point`. Where a query takes several, it also takes a boolean mask,
+    or the name of a file of vertices.
     Lengths are in the units of the coordinates, and what cannot be reached is `inf` away.
 
     Every query takes these keywords:
@@ -46,7 +49,11 @@ class Surface(Measures):
     """
 
     def path(
-        self, source: Location, target: Location, via: Locations = (), **keywords: Unpack[Keywords]
+        self,
+        source: Location,
+        target: Location,
+        via: Sequence[Location] | Array = (),
+        **keywords: Unpack[Keywords],
     ) -> Path:
         """The shortest path between two locations.
 
@@ -146,13 +153,21 @@ class Surface(Measures):
         return nearest_sources(tables, *self._ends(tables, sources, targets), options)
 
     def distance_matrix(
-        self, sources: Locations, targets: Locations | None = None, **keywords: Unpack[Keywords]
-    ) -> Floats:
+        self,
+        sources: Locations,
+        targets: Locations | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        out: Array | None = None,
+        **keywords: Unpack[Keywords],
+    ) -> Array:
         """The distance from each source to each target.
 
         Args:
             sources: The locations of the rows.
             targets: The locations of the columns. By default the sources, and the matrix is symmetric.
+            dtype: `float64`, the default, or `float32`, which takes half the room.
+            out: An array to fill and return. A memory map is written in bounded memory.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
         Returns:
@@ -165,7 +180,8 @@ class Surface(Measures):
         tables, options = self._begin(keywords)
         rows = self._list(sources, "sources")
         columns = rows if targets is None else self._list(targets, "targets")
-        return distance_matrix(tables, *locate_both(tables, rows, columns), options)
+        out = checked_output((len(rows), len(columns)), dtype, out)
+        return distance_matrix(tables, *locate_both(tables, rows, columns), options, out)
 
     def neighborhood(
         self,

@@ -22,7 +22,7 @@ from .tables.metric import MetricTables
 from .tables.shared import Tables
 from .tables.sizes import count_bytes
 
-Locations = Sequence[Location] | Array
+Locations = Sequence[Location] | Array | str | os.PathLike[str]
 Pairs = Sequence[Sequence[Location]] | Array
 
 
@@ -37,6 +37,8 @@ class SurfaceBase:
         weld: float | None = DEFAULT_WELD,
         neighbors: int | None = None,
         max_link: float | None = None,
+        terrain: bool = False,
+        unused: Any = None,
         avoid: Any = None,
         cost: Any = None,
         engine: Engine | None = None,
@@ -49,7 +51,9 @@ class SurfaceBase:
             faces: Rows of three or four vertex numbers. Without them the shape is a point cloud.
             weld: Boundary vertices within this share of the local edge length are one point. `None` is off.
             neighbors: How many neighbours each point of a cloud is linked to.
-            max_link: The longest link in a cloud.
+            max_link: The longest link in a cloud, or the longest side of a terrain's triangles.
+            terrain: Triangulate the points as seen from above. A `Point` may then leave out its height.
+            unused: Points that keep their numbers but are no part of the cloud.
             avoid: Vertices to leave out; see `variant`.
             cost: A cost for each vertex; see `variant`.
             engine: The threads, device and weights to use, if not the default ones.
@@ -59,17 +63,21 @@ class SurfaceBase:
             >>> Surface([[0, 0, 0], [3, 0, 0], [3, 4, 0], [0, 4, 0]], [[0, 1, 2, 3]])
             <Surface with 4 vertices and 2 faces>
         """
-        definition = Definition.checked(vertices, faces, weld, neighbors, max_link).varied(avoid, cost)
+        definition = Definition.checked(vertices, faces, weld, neighbors, max_link, unused, terrain)
+        definition = definition.varied(avoid, cost)
+        self.metadata: Mapping[str, str] = {}
+        """What the shape's file told of it, such as its hemisphere or its coordinate system."""
         self.tables = Tables(definition, engine or default_engine(), cache)
         self._metric_tables = {metric: MetricTables(self.tables, metric) for metric in definition.metrics}
         self._default_tables = self._metric_tables[definition.metrics[0]]
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], **options: Any) -> Self:
+    def load(cls, path: str | os.PathLike[str], *, classes: Any = None, **options: Any) -> Self:
         """Read a mesh or a point cloud from a file.
 
         Args:
             path: The file. Its extension names its format.
+            classes: The LAS classes to keep, such as `[2]` for the ground. Other points are unreachable.
             options: The keywords of `Surface`.
 
         Returns:
@@ -78,9 +86,26 @@ class SurfaceBase:
         Example:
             >>> hand = Surface.load("hand.ply", weld=None)
         """
-        from .formats import read_file
+        from .formats import read_shape_file
 
-        return cls(*read_file(path), **options)
+        shape = read_shape_file(path, classes=classes)
+        surface = cls(**shape.keywords(**options))
+        surface.metadata = shape.metadata
+        return surface
+
+    def save(self, file: str | os.PathLike[str], /, **values: Any) -> None:
+        """Write the shape, values for its vertices, or both.
+
+        Args:
+            file: Its extension names the format, such as `.ply`, `.vtp`, `.shape.gii` or `.csv`.
+            values: For each name, a number or a row of numbers for each vertex.
+
+        Example:
+            >>> surface.save("field.vtp", distance=surface.distances(0))
+        """
+        from .formats import save_shape
+
+        save_shape(file, self.vertices, self.faces, values, self.metadata)
 
     @classmethod
     def from_definition(
@@ -106,8 +131,8 @@ class SurfaceBase:
         """The same shape with some vertices closed, or with a cost for passing each.
 
         Args:
-            avoid: Vertex numbers or a boolean mask. These vertices go, with their faces.
-            cost: A positive number for each vertex. Distances and radii are then costs.
+            avoid: Vertex numbers, a boolean mask or a file of either. These vertices go, with their faces.
+            cost: A positive number for each vertex, or a file of them. Distances and radii are then costs.
 
         Returns:
             A shape with the same vertex numbers and tables of its own.
@@ -117,11 +142,17 @@ class SurfaceBase:
             False
         """
         varied = self.tables.definition.varied(avoid, cost)
-        return self.from_definition(varied.to_arrays(), self.tables.engine)
+        surface = self.from_definition(varied.to_arrays(), self.tables.engine)
+        surface.metadata = self.metadata
+        return surface
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has the same definition, and builds its own tables."""
-        return type(self).from_definition, (self.definition, self.tables.engine)
+        return (
+            type(self).from_definition,
+            (self.definition, self.tables.engine),
+            {"metadata": dict(self.metadata)},
+        )
 
     def __repr__(self) -> str:
         return f"<Surface with {len(self.vertices)} vertices and {len(self.faces)} faces>"
@@ -193,7 +224,7 @@ class SurfaceBase:
         return self.tables_of(keywords.get("metric")), checked_options(keywords)
 
     def _list(self, locations: Any, name: str) -> Array:
-        """A flat array of locations, from one location, a list of them or a mask."""
+        """A flat array of locations, from one location, a list of them, a mask or a file."""
         return location_list(locations, name, len(self.vertices))
 
     def _pairs(

@@ -1,5 +1,7 @@
 """Arrays, vertex numbers and masks, as users pass them."""
 
+import os
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -21,6 +23,8 @@ def as_array(values: Any, name: str, error: type[InvalidInputError] = InvalidGeo
     """Nested lists, an array or a tensor, as an array."""
     if hasattr(values, "detach"):
         values = values.detach().cpu().numpy()
+    elif not hasattr(values, "__getitem__") and isinstance(values, Iterable):
+        values = list(values)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -82,3 +86,21 @@ def unmasked(array: Array, count: int, name: str, error: type[InvalidInputError]
             f"`{name}` has a 0 or 1 for each vertex. If it is a mask, pass it as booleans: `{name} == 1`."
         )
     return array
+
+
+def vertex_list(values: Any, count: int, name: str, error: type[InvalidInputError]) -> Array:
+    """Vertices, still unchecked, from their numbers, a mask, or the name of a file of either."""
+    if isinstance(values, str | os.PathLike):
+        from ..formats import read_vertices
+
+        return read_vertices(values, count)
+    return unmasked(as_array(values, name, error), count, name, error)
+
+
+def vertex_values(values: Any, count: int) -> Any:
+    """Values for each vertex as they are given, or from the file that they name."""
+    if isinstance(values, str | os.PathLike):
+        from ..formats import read_values
+
+        return read_values(values, count)
+    return values

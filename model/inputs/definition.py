@@ -1,7 +1,7 @@
 """What a user says a shape is, checked and in one canonical form."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from numbers import Integral, Real
 from typing import Any
@@ -12,8 +12,9 @@ from ..errors import InvalidGeometryError, LimitExceededError
 from ..kernels.arrays import Array, Arrays, Floats, Ints
 from ..lazy import lazy
 from ..results import Metric
-from .arguments import as_array, reals, unmasked, vertex_numbers
+from .arguments import as_array, reals, vertex_list, vertex_numbers, vertex_values
 from .objects import unpack
+from .terrain import terrain_faces
 
 MAX_NEIGHBORS = 128
 MAX_VERTICES = 2**26
@@ -25,6 +26,8 @@ _SMALLEST = 1e-60
 
 def _vertices(values: Any) -> Floats:
     vertices = reals(values, "vertices")
+    if vertices.shape[1:] == (2,):
+        vertices = np.pad(vertices, ((0, 0), (0, 1)))
     if vertices.ndim != 2 or vertices.shape[1] != 3 or not len(vertices):
         raise InvalidGeometryError(f"`vertices` must be one or more rows of x, y, z, not {vertices.shape}.")
     if len(vertices) > MAX_VERTICES:
@@ -48,6 +51,13 @@ def _faces(values: Any, vertex_count: int) -> Ints:
     return vertex_numbers(faces, vertex_count, "faces", InvalidGeometryError).reshape(-1, 3)
 
 
+def _vertex_set(values: Any, count: int, name: str) -> Ints | None:
+    if values is None:
+        return None
+    numbers = vertex_list(values, count, name, InvalidGeometryError)
+    return np.unique(vertex_numbers(numbers, count, name, InvalidGeometryError)) if numbers.size else None
+
+
 @dataclass(frozen=True)
 class Definition:
     vertices: Floats
@@ -57,13 +67,25 @@ class Definition:
     max_link: float | None
     avoid: Ints | None = None
     cost: Floats | None = None
+    unused: Ints | None = None
+    """Points that keep their numbers but are no part of a cloud."""
+    terrain: bool | None = None
+    """True or None, since only what is set counts toward the id."""
 
     @classmethod
-    def checked(cls, vertices: Any, faces: Any, weld: Any, neighbors: Any, max_link: Any) -> "Definition":
+    def checked(
+        cls,
+        vertices: Any,
+        faces: Any,
+        weld: Any,
+        neighbors: Any,
+        max_link: Any,
+        unused: Any = None,
+        terrain: Any = False,
+    ) -> "Definition":
         vertices, faces = unpack(vertices, faces)
         vertices = _vertices(vertices)
         faces = _faces(faces, len(vertices))
-        vertices.flags.writeable = faces.flags.writeable = False
         if weld is not None and not (isinstance(weld, Real) and 0 <= float(weld) < 1):
             raise InvalidGeometryError(
                 f"`weld` is a share of the edge length, from 0 to below 1, not {weld!r}."
@@ -74,6 +96,16 @@ class Definition:
             raise InvalidGeometryError(f"`neighbors` must be from 1 to {MAX_NEIGHBORS}, not {neighbors!r}.")
         if max_link is not None and not (isinstance(max_link, Real) and 0 < float(max_link) < np.inf):
             raise InvalidGeometryError(f"`max_link` must be a length above 0, not {max_link!r}.")
+        unused = _vertex_set(unused, len(vertices), "unused")
+        if unused is not None and len(unused) == len(vertices):
+            raise InvalidGeometryError("Every point of this cloud is unused.")
+        if not (terrain is None or isinstance(terrain, bool | np.bool_)):
+            raise InvalidGeometryError(f"`terrain` must be True or False, not {terrain!r}.")
+        if len(faces) and unused is not None:
+            raise InvalidGeometryError("`unused` applies to point clouds. On a mesh, use `avoid`.")
+        if terrain:
+            faces, unused, max_link = terrain_faces(vertices, faces, unused, max_link), None, None
+        vertices.flags.writeable = faces.flags.writeable = False
         if len(faces) and (neighbors, max_link) != (None, None):
             raise InvalidGeometryError(
                 "`neighbors` and `max_link` apply to point clouds, and this shape has faces."
@@ -84,18 +116,17 @@ class Definition:
             None if weld is None else float(weld),
             None if neighbors is None else int(neighbors),
             None if max_link is None else float(max_link),
+            unused=unused,
+            terrain=True if terrain else None,
         )
 
     def varied(self, avoid: Any, cost: Any) -> "Definition":
         """This shape with more vertices avoided, and with its costs multiplied."""
         varied, count = self, len(self.vertices)
-        if avoid is not None:
-            avoid = unmasked(as_array(avoid, "avoid"), count, "avoid", InvalidGeometryError)
-            avoid = vertex_numbers(avoid, count, "avoid", InvalidGeometryError)
-            avoid = np.union1d(avoid, avoid if self.avoid is None else self.avoid)
-            varied = replace(varied, avoid=avoid if len(avoid) else None)
+        if (avoid := _vertex_set(avoid, count, "avoid")) is not None:
+            varied = replace(varied, avoid=avoid if self.avoid is None else np.union1d(avoid, self.avoid))
         if cost is not None:
-            cost = reals(cost, "cost")
+            cost = reals(vertex_values(cost, count), "cost")
             if cost.shape != (count,):
                 raise InvalidGeometryError(
                     f"`cost` needs one number for each of {count} vertices, not {cost.shape}."
@@ -135,5 +166,6 @@ class Definition:
         return digest.hexdigest()[:32]
 
 
-_OPTIONS = ("weld", "neighbors", "max_link")
-_FIELDS = ("vertices", "faces", *_OPTIONS, "avoid", "cost")
+_OPTIONS = ("weld", "neighbors", "max_link", "terrain")
+_FIELDS = tuple(field.name for field in fields(Definition))
+"""Their order is part of every stored shape's id."""

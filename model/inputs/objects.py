@@ -27,6 +27,7 @@ def _triangulated(vertices: Any, sizes: Array, corners: Array) -> Array:
     from ..formats.polygons import triangulate
 
     points = reals(vertices, "vertices")
+    points = np.pad(points, ((0, 0), (0, 1))) if points.shape[1:] == (2,) else points
     if points.ndim != 2 or points.shape[1] != 3 or not np.isfinite(points).all():
         return np.empty((0, 3), np.int32)  # the check of the vertices names the fault
     return triangulate(points, sizes, vertex_numbers(corners, len(points), "faces", InvalidGeometryError))
@@ -115,8 +116,7 @@ def _of_pyvista(shape: Any, kinds: set[str]) -> Unpacked:
 def _of_meshio(shape: Any, kinds: set[str]) -> Unpacked:
     if "Mesh" not in kinds:
         _refuse(shape, "Pass a Mesh.")
-    points = np.pad(shape.points, ((0, 0), (0, max(3 - np.shape(shape.points)[1], 0))))
-    types = {block.type for block in shape.cells if len(block.data)}
+    points, types = shape.points, {block.type for block in shape.cells if len(block.data)}
     faces = [block.data for block in shape.cells if block.type in ("triangle", "quad", "polygon")]
     if others := types - {"triangle", "quad", "polygon", "vertex", *(["line"] if faces else [])}:
         _refuse(shape, f"It has {min(others)} cells. {_SURFACE_FIRST}")

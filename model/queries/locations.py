@@ -1,6 +1,6 @@
 """From the vertices and points that a user names to the ends that kernels take."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InvalidQueryError
 from ..geometry.faces.shortcuts import ports_of
 from ..geometry.ports import NO_PORTS, Ports
-from ..inputs.arguments import as_array, entry, unmasked, vertex_numbers
+from ..inputs.arguments import as_array, entry, vertex_list, vertex_numbers
 from ..kernels.arrays import Array, Floats, Ints, Longs
 from ..results import Point
 from ..tables.metric import MetricTables
@@ -30,13 +30,11 @@ class Located(NamedTuple):
 
 def as_locations(values: Any, name: str) -> Array:
     """An array of vertex numbers, or of objects if there are points among them."""
-    if not hasattr(values, "__getitem__") and isinstance(values, Iterable):
-        values = list(values)
     return as_array(values, name, InvalidQueryError)
 
 
 def location_list(values: Any, name: str, vertex_count: int) -> Array:
-    locations = unmasked(as_locations(values, name), vertex_count, name, InvalidQueryError)
+    locations = vertex_list(values, vertex_count, name, InvalidQueryError)
     if locations.ndim > 1:
         raise InvalidQueryError(f"`{name}` must be a flat list. Write a point as graphwalks.Point(x, y, z).")
     return locations.reshape(-1)
@@ -71,8 +69,12 @@ def _snap(tables: MetricTables, points: Floats, named: Callable[[int], str]) -> 
     return located
 
 
+def _coordinates(point: Point) -> tuple[float, float, float]:
+    return point.x, point.y, 0.0 if point.z is None else point.z
+
+
 def _is_finite(point: Point) -> bool:
-    return all(isinstance(value, Real) and abs(value) < np.inf for value in (point.x, point.y, point.z))
+    return all(isinstance(value, Real) and abs(value) < np.inf for value in _coordinates(point))
 
 
 def locate(tables: MetricTables, locations: Array, name: str) -> Located:
@@ -87,16 +89,23 @@ def locate(tables: MetricTables, locations: Array, name: str) -> Located:
     located = Located(node_of[vertices], vertices, np.zeros(vertices.shape), NO_PORTS)
     if not is_point.any():
         return located
-    points = as_array([(point.x, point.y, point.z) for point in locations[is_point]], name, InvalidQueryError)
+    asked = locations[is_point]
+    points = as_array([_coordinates(point) for point in asked], name, InvalidQueryError)
     places = np.flatnonzero(is_point)
     if points.dtype.kind not in "iuf" or points.ndim != 2 or not np.isfinite(points).all():
         wrong = next((place for place in places if not _is_finite(locations.flat[place])), places[0])
         raise InvalidQueryError(
             f"A point in {entry(name, locations.shape, wrong)} has a coordinate that is not a finite number."
         )
-    distinct, firsts, rows = np.unique(
-        points.astype(np.float64), axis=0, return_index=True, return_inverse=True
-    )
+    points, in_plan = points.astype(np.float64), np.array([point.z is None for point in asked])
+    if in_plan.any() and not tables.shared.definition.terrain:
+        raise InvalidQueryError(
+            f"A point in {entry(name, locations.shape, places[in_plan][0])} needs x, y and z. "
+            "x and y alone do only on a terrain."
+        )
+    if in_plan.any():
+        points[in_plan, 2] = tables.shared.heights.at(points[in_plan, :2])
+    distinct, firsts, rows = np.unique(points, axis=0, return_index=True, return_inverse=True)
     snapped = _snap(tables, distinct, lambda row: entry(name, locations.shape, places[firsts[row]]))
     snapped = snapped.at(rows.ravel())
     located.ends[is_point], located.vertices[is_point], located.snaps[is_point] = snapped[:3]

@@ -66,7 +66,7 @@ def _ask(surface: Surface) -> None:
 def _ask_at_points(surface: Surface) -> None:
     for metric in surface.summary.metrics:
         surface.nearest_sources([0, _POINT], [1, _POINT], metric=metric)
-        surface.distance_matrix([0, _POINT], metric=metric)
+        surface.distance_matrix([0, _POINT, Point(1.5, 1.4, 0.0)], metric=metric)
         surface.path(0, _POINT, via=[_LAST], metric=metric)
 
 
@@ -111,19 +111,20 @@ def _compile(names: Sequence[str], processes: int) -> None:
                 process.wait(1)
 
 
-def run_every_query(engine: Engine, when_usable: Callable[[], object] | None) -> None:
+def _run(names: Sequence[str], engine: Engine, is_cached: bool) -> None:
+    if not is_cached and engine.threads > 1:
+        _compile(names, engine.threads)
+    for name in names:
+        JOBS[name](engine)
+
+
+def run_every_query(engine: Engine, when_usable: Callable[[], object]) -> None:
     """Compile on all cores what no earlier run has compiled, and load everything into this process."""
-    done = cache_folder() / f"{source_hash(__name__)}.done"
-    is_cached, names = done.exists(), list(JOBS)
-    for stage in (names[:_FIRST_JOBS], names[_FIRST_JOBS:]):
-        if not is_cached and engine.threads > 1:
-            _compile(stage, engine.threads)
-        for name in stage:
-            JOBS[name](engine)
-        if when_usable and not is_cached:
-            when_usable()
-            when_usable = None
+    done, names = cache_folder() / f"{source_hash(__name__)}.done", list(JOBS)
+    is_cached = done.exists()
+    first = len(names) if is_cached else _FIRST_JOBS
+    _run(names[:first], engine, is_cached)
+    when_usable()
+    _run(names[first:], engine, is_cached)
     with suppress(OSError):
         done.touch()
-    if when_usable:
-        when_usable()

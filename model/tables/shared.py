@@ -11,9 +11,11 @@ from ..geometry.edges import mesh_edges, node_costs, weighted
 from ..geometry.faces.fans import Fans, fans_of
 from ..geometry.faces.locate import Locator
 from ..geometry.graph import Graph, label_components, straight_graph, tails_of
+from ..geometry.heights import Heights
 from ..geometry.scratch import ScratchPool
 from ..geometry.shape import Shape, build_shape
 from ..geometry.space import Space
+from ..geometry.unused import cloud_shape, with_lone_nodes
 from ..inputs.definition import Definition
 from ..kernels.arrays import Arrays, Floats, Ints, Singles, aligned
 from ..lazy import lazy
@@ -42,12 +44,15 @@ class Tables:
             return recipe
         from ..geometry.cloud.graph import neighbor_graph
 
-        return recipe.then(neighbor_graph)
+        return recipe.then(cloud_shape, neighbor_graph)
 
     @lazy
     def shape(self) -> Shape:
         definition = self.definition
-        shape = build_shape(definition.vertices, definition.faces, definition.weld)
+        if definition.unused is None:
+            shape = build_shape(definition.vertices, definition.faces, definition.weld)
+        else:
+            shape = cloud_shape(definition.vertices, definition.unused, definition.weld)
         return shape if definition.avoid is None else shape.without(shape.nodes_among(definition.avoid))
 
     @lazy
@@ -58,11 +63,18 @@ class Tables:
     def costs(self) -> Floats | None:
         return None if self.definition.cost is None else node_costs(self.shape, self.definition.cost)
 
+    @property
+    def cloud_size(self) -> int:
+        """The nodes before a cloud's unused points, which come last."""
+        unused = self.definition.unused
+        return len(self.shape.positions) - (0 if unused is None else len(unused))
+
     def _cloud_graph(self) -> Arrays:
         from ..geometry.cloud.graph import neighbor_graph  # meshes need not wait for SciPy
 
         definition, positions = self.definition, self.shape.positions
-        graph = neighbor_graph(positions, definition.neighbors, definition.max_link)
+        graph = neighbor_graph(positions[: self.cloud_size], definition.neighbors, definition.max_link)
+        graph = with_lone_nodes(graph, len(positions))
         if definition.avoid is not None:
             removed, tails, heads = self.shape.nodes_among(definition.avoid), tails_of(graph), graph.neighbors
             kept = ~(removed[tails] | removed[heads]) & (tails < heads)
@@ -88,7 +100,7 @@ class Tables:
             return np.flatnonzero(np.diff(self.edge_graph.offsets)).astype(np.int32)
         avoid = self.definition.avoid
         avoided = self.shape.nodes_among(np.empty(0, np.int32) if avoid is None else avoid)
-        return np.flatnonzero(~avoided).astype(np.int32)
+        return np.flatnonzero(~avoided[: self.cloud_size]).astype(np.int32)
 
     @lazy
     def bounds(self) -> Floats:
@@ -104,6 +116,10 @@ class Tables:
     @lazy
     def locator(self) -> Locator:
         return Locator(self.shape.positions, self.shape.triangles)
+
+    @lazy
+    def heights(self) -> Heights:
+        return Heights(self.shape)
 
     @lazy
     def fans(self) -> Fans:
