@@ -11,6 +11,7 @@ from ..results import NearestSources
 from ..tables.metric import MetricTables
 from ..work import slices
 from .close_points import ClosePoints, both_hold_points
+from .exact import exact_nearest, exact_rows
 from .locations import Located, pair_up
 from .matrix_output import make_symmetric, write_rows
 from .routing import pair_lengths
@@ -33,6 +34,9 @@ def matrix_rows(
     use: Callable[[Longs, Floats], Result],
 ) -> Iterator[Result]:
     """`use(rows, distances [rows, targets])` for blocks that hold each row once, called on any thread."""
+    if options.method == "exact":
+        yield from exact_rows(tables, sources, targets, use)
+        return
     if options.method != "walk":
         yield from swept_rows(tables, sources, targets, use)
         return
@@ -79,6 +83,8 @@ def nearest_sources(
 ) -> NearestSources:
     if not len(targets.ends):
         return NearestSources(np.empty(0), np.empty(0, np.int32))
+    if options.method == "exact":
+        return exact_nearest(tables, sources, targets, with_origins)
     if options.method == "walk":
         return _nearest_by_rows(tables, sources, targets, options)
     distances, origins, _ = swept(tables, sources.ends, targets, with_origins)

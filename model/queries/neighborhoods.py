@@ -8,6 +8,7 @@ from ..kernels.arrays import Floats, Ints, Longs, offsets_of, spans
 from ..results import Neighborhoods
 from ..tables.metric import MetricTables
 from ..work import check_size, item_limit
+from .exact import exact_balls
 from .locations import Located, pair_up
 from .routing import pair_lengths
 
@@ -77,6 +78,8 @@ def _as_vertices(tables: MetricTables, sources: Located, rows: Rows, count: int)
 
 
 def node_rows(tables: MetricTables, sources: Located, radius: float, count: int, options: Options) -> Rows:
+    if options.method == "exact":
+        return exact_balls(tables, sources, radius, count)[:3]
     if options.method == "walk":
         return _walked(tables, sources, radius, count, options)
     return _swept(tables, sources, radius, count)
