@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Serving needs torch only for a GPU.
+EXTRAS ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo '[torch]')
 
-.PHONY: run test test-bounds lint types
+.PHONY: run test test-bounds lint
 
 run: .venv/.installed
 	$(BIN)/graphwalks serve --sample
@@ -11,24 +13,19 @@ test: .venv/.installed-dev
 
 # Kernels check no bounds. This compiles them apart, with checks.
 test-bounds: .venv/.installed-dev
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels $(BIN)/pytest -n 2 --dist loadfile tests/geometry tests/library
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 --dist loadfile tests/geometry tests/library
 
-lint: .venv/.installed-dev types
+lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-
-# mypy needs the tree as it is installed: three folders under one package.
-types: .venv/.installed-dev
-	rm -rf build/types && mkdir -p build/types
-	cp -rs $(CURDIR)/model build/types/graphwalks
-	cp -rs $(CURDIR)/app $(CURDIR)/weights build/types/graphwalks/
-	MYPYPATH=build/types $(BIN)/mypy -p graphwalks
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/mypy
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -c constraints.txt -e .
+	$(BIN)/pip install -c constraints.txt -e '.$(EXTRAS)'
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip

@@ -4,6 +4,7 @@ services:
     build:
       args:
         DEVICE: cuda
+        TORCH_VERSION: ${TORCH_VERSION:-2.13.0}
     deploy:
       resources:
         reservations:

@@ -1,32 +1,22 @@
+FROM python:3.11-slim
 # cpu or cuda
 ARG DEVICE=cpu
-
-FROM python:3.11-slim AS base
+# For cuda. This release needs NVIDIA's driver 580; 2.9.1 brings CUDA 12.8, for drivers from 525.
+ARG TORCH_VERSION=2.13.0
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
-WORKDIR /source
-COPY pyproject.toml constraints.txt ./
-RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt
-
-# Serving on a CPU needs no torch, which would be most of the image.
-FROM base AS cpu
-RUN grep -v '^torch' requirements.txt > cpu.txt && pip install -c constraints.txt -r cpu.txt
 
 # Triton compiles its launcher at run time. The base image has Python's headers.
-FROM base AS cuda
-RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev && rm -rf /var/lib/apt/lists/*
-RUN pip install -c constraints.txt -r requirements.txt
+RUN if [ "$DEVICE" = cuda ]; then \
+        apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev \
+        && rm -rf /var/lib/apt/lists/* && pip install "torch==$TORCH_VERSION"; \
+    fi
 
-FROM ${DEVICE} AS service
-ARG DEVICE
-COPY README.md LICENSE ./
+WORKDIR /source
+COPY pyproject.toml README.md LICENSE ./
 COPY model model
 COPY app app
 COPY weights weights
-# numba's cache goes by the sources' times, of which an image's layers keep only whole seconds.
-RUN pip install --no-deps . \
-    && package=$(python -I -c "import graphwalks; print(*graphwalks.__path__)") \
-    && find "$package" -name '*.py' -exec touch -d @1700000000 {} + \
-    && python -m compileall -q "$package" \
+RUN if [ "$DEVICE" = cuda ]; then pip install '.[formats,torch]'; else pip install '.[formats]'; fi \
     && useradd --create-home --uid 10001 graphwalks \
     && install -d -o graphwalks /data
 USER 10001

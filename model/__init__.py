@@ -14,6 +14,7 @@ from .errors import (
     InvalidQueryError,
     InvalidWeightsError,
     LimitExceededError,
+    MissingExtraError,
     UnsupportedFormatError,
 )
 
@@ -33,6 +34,7 @@ __all__ = [
     "InvalidQueryError",
     "InvalidWeightsError",
     "LimitExceededError",
+    "MissingExtraError",
     "NearestSources",
     "Neighborhood",
     "Neighborhoods",

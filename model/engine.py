@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
@@ -12,6 +13,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from . import hooks
 from .errors import InvalidInputError
+from .extras import needing
 from .geometry.graph import Graph
 from .geometry.ports import Ports
 from .geometry.routes import Routes
@@ -90,6 +92,9 @@ class Engine:
         self.weights = weights if isinstance(weights, Weights) else Weights.load(weights)
         self.workers = Workers(self.threads)
         self._compiled = self.weights.architecture == Architecture()
+        if not self._compiled:
+            with needing("torch", "Walking with weights of another architecture"):
+                import_module(".walk.reference", __package__)
         self.gpu: Accelerator | None = None
         if device == "cuda" or (device == "auto" and has_driver()):
             gpu = Accelerator(self.weights, self.workers, budget, required=device == "cuda")

@@ -57,3 +57,9 @@ class DeviceUnavailableError(GraphWalksError):
     """The device that was asked for is not there."""
 
     code = "device_unavailable"
+
+
+class MissingExtraError(GraphWalksError, ImportError):
+    """A job needs a package that the plain install leaves out."""
+
+    code = "missing_extra"

@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from .errors import InvalidQueryError
+from .extras import needing
 from .inputs.arguments import as_array, vertex_numbers
 from .kernels.arrays import spans
-from .network.features import selector_features
-from .network.losses import step_probabilities
-from .network.model import Network
 from .network.weights import Weights
 from .results import Metric
 from .surface import Surface
-from .walk.reference import embed_nodes
-from .walk.terrain import LinkedNodes, Terrain, indices
+
+with needing("torch", "Training the walker"):
+    import torch
+    from torch import Tensor, nn
+    from torch.nn.utils.rnn import pad_sequence
+
+    from .network.features import selector_features
+    from .network.losses import step_probabilities
+    from .network.model import Network
+    from .walk.reference import embed_nodes
+    from .walk.terrain import LinkedNodes, Terrain, indices
 
 
 class Choices(NamedTuple):

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import hooks
 from ..errors import DeviceUnavailableError
+from ..extras import needing
 from ..geometry.graph import Graph
 from ..geometry.space import Space
 from ..inputs.options import Options
@@ -57,7 +58,8 @@ def has_driver() -> bool:
 def _open_card(weights: Weights, budget: int | None) -> "Card":
     if not has_driver():
         raise DeviceUnavailableError("there is no NVIDIA driver")
-    from .card import Card
+    with needing("torch", "The NVIDIA card"):
+        from .card import Card
 
     return Card.open(weights, budget)
 
@@ -79,7 +81,7 @@ class Accelerator:
                 self._card = _open_card(weights, budget)
             except (DeviceUnavailableError, ImportError, RuntimeError) as error:
                 raise DeviceUnavailableError(
-                    f"No CUDA device can be used: {error}. Use the device `auto` or `cpu`."
+                    f"No CUDA device can be used: {error}. Or use the device `auto` or `cpu`."
                 ) from None
 
     def use(self, card: "Card", thresholds: Thresholds) -> None:

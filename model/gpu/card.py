@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 
 import torch
+from triton.runtime.errors import OutOfResources
 
 from ..errors import DeviceUnavailableError
 from ..geometry.routes import Routes
 from ..geometry.space import Space
 from ..inputs.options import Options
 from ..kernels.arrays import Ints, Singles
+from ..lazy import lazy
 from ..network.weights import Weights
 from ..walk.rules import GOOD_ENOUGH
 from .memory import DeviceMemory
@@ -21,6 +22,11 @@ from .walk.selector import DeviceSelector, selector_on
 
 _LEAST_PROVABLE = 1e-4
 """Whole units lose too much to rounding to prove a smaller tolerance."""
+_OLDEST_TORCH = "2.9"
+
+
+class KernelTooLargeError(MemoryError):
+    """As on a T4, whose shared memory is too small for the widest beams. Such a job goes to the CPU."""
 
 
 class Card:
@@ -32,11 +38,13 @@ class Card:
 
     @classmethod
     def open(cls, weights: Weights, budget: int | None) -> "Card":
+        if torch.__version__ < _OLDEST_TORCH:
+            raise DeviceUnavailableError(f"torch {torch.__version__} is older than {_OLDEST_TORCH}")
         if not torch.cuda.is_available():
             raise DeviceUnavailableError(f"torch {torch.__version__} sees no CUDA device")
         return cls(torch.device("cuda", 0), weights, budget)
 
-    @cached_property
+    @lazy
     def _selector(self) -> DeviceSelector:
         return selector_on(self.memory, self.weights)
 
@@ -47,6 +55,8 @@ class Card:
         with torch.cuda.device(device.index if device.type == "cuda" else -1):
             try:
                 yield
+            except OutOfResources as error:
+                raise KernelTooLargeError(f"The kernel needs more {error.name} than the card has.") from None
             except RuntimeError as error:
                 if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
                     raise

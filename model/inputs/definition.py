@@ -104,7 +104,8 @@ class Definition:
         if len(faces) and unused is not None:
             raise InvalidGeometryError("`unused` applies to point clouds. On a mesh, use `avoid`.")
         if terrain:
-            faces, unused, max_link = terrain_faces(vertices, faces, unused, max_link), None, None
+            longest = None if max_link is None else float(max_link)
+            faces, unused, max_link = terrain_faces(vertices, faces, unused, longest), None, None
         vertices.flags.writeable = faces.flags.writeable = False
         if len(faces) and (neighbors, max_link) != (None, None):
             raise InvalidGeometryError(

@@ -40,7 +40,7 @@ def _are_tetrahedra(cells: Array) -> bool:
     corners = corners[np.unique(corners @ weights, return_index=True)[1]]
     corners = corners[(np.diff(corners, axis=1) > 0).all(axis=1)]
     sides = np.sort(np.concatenate([np.delete(corners, left, axis=1) @ weights[:3] for left in range(4)]))
-    return 2 * np.count_nonzero(np.diff(sides) == 0) >= max(len(corners), 1)
+    return 2 * int(np.count_nonzero(np.diff(sides) == 0)) >= max(len(corners), 1)
 
 
 def _of_arrays(vertices: Any, faces: Any) -> Unpacked:

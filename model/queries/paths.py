@@ -1,7 +1,7 @@
 """Solved routes as the `Path` results that users get."""
 
 from collections.abc import Sequence
-from typing import overload
+from typing import Literal, overload
 
 import numpy as np
 
@@ -67,7 +67,8 @@ def _unpacked(
     else:
         start, stop = lines.starts.item(row), lines.stops.item(row)
         points, faces = lines.points[start:stop].copy(), lines.faces[start : max(stop - 1, start)].copy()
-    arrived, method = len(points) > 0, "search" if searched.item(row) else "walk"
+    arrived = len(points) > 0
+    method: Literal["search", "walk"] = "search" if searched.item(row) else "walk"
     return Path(
         length, points, vertices, faces, method, arrived, excess.item(row) if arrived else None, snap, cost
     )

@@ -1,6 +1,7 @@
 """A device is used only after each of its kernels has given the CPU's answers on a small shape."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..geometry.ports import NO_PORTS
 from ..geometry.routes import Routes
 from ..geometry.space import Space
 from ..gpu import embedding
-from ..gpu.card import Card
+from ..gpu.card import Card, KernelTooLargeError
 from ..gpu.sweep import launch as sweeps
 from ..inputs.options import Options
 from ..kernels.arrays import Ints
@@ -20,6 +21,7 @@ from ..results import Metric
 from ..shapes.hills import hills
 from ..surface import Surface
 
+_PROCESSORS = 2
 _SAME_WALKS = 0.9
 """Rounding may tip a near tie between two steps, so only this share must be as short as the CPU's."""
 
@@ -64,7 +66,13 @@ def _compare_metric(
     for width in beam_widths:
         # With a tolerance this small, `auto` walks as `walk` does, and has to search for most of its proofs.
         options = Options("auto", 1e-3, width)
-        routes, bounds, unfinished = card.propose(space, embedded, nodes[pairs], options, True)
+        try:
+            with card.job():
+                routes, bounds, unfinished = card.propose(space, embedded, nodes[pairs], options, True)
+        except KernelTooLargeError:
+            if width == beam_widths[0]:
+                raise
+            continue
         with surface.tables.scratches.borrow() as scratch:
             expected = engine.walk(space, embedded, NO_PORTS, nodes[pairs], width, True, scratch).lengths
         _require(not unfinished.any() and are_routes(space, nodes[pairs], routes), "routes")
@@ -73,6 +81,16 @@ def _compare_metric(
             routes.lengths < np.inf, np.minimum(shortest, routes.lengths / (1 + options.tolerance)), 0
         )
         _require(np.all((bounds <= shortest * (1 + 1e-12)) & (bounds >= enough * (1 - 1e-5))), "bounds")
+
+
+@contextmanager
+def _few_programs(card: Card) -> Iterator[None]:
+    """A large card would give each pair a program, and no program would reuse its working memory."""
+    processors, card.memory.processors = card.memory.processors, min(card.memory.processors, _PROCESSORS)
+    try:
+        yield
+    finally:
+        card.memory.processors = processors
 
 
 def compare_with_cpu(
@@ -84,7 +102,7 @@ def compare_with_cpu(
         surface.tables,
         np.random.default_rng(0).integers(node_count, size=(pair_count, 2), dtype=np.int32),
     )
-    with card.job():
+    with card.job(), _few_programs(card):
         embedded = embedding.embed(card.memory, card.weights, tables.edge_graph, tables.shape.positions)
         # A variance next to the least that counts may fall on either side of it.
         _require(np.mean(np.abs(embedded - tables.embedding) < 1e-3) > 0.99, "embeddings")

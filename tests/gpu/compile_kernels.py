@@ -1,6 +1,6 @@
-"""Compile every kernel for sm_90, as its real launch specialises it, and print what each needs as JSON.
+"""Compile every kernel for a card, as its real launch specialises it, and print what each needs as JSON.
 
-Needs no card. Run it without TRITON_INTERPRET: `python -m tests.gpu.compile_kernels [beam widths]`.
+Needs no card. Run it without TRITON_INTERPRET: `python -m tests.gpu.compile_kernels [90 [beam widths]]`.
 """
 
 import json
@@ -39,13 +39,13 @@ def resources(kernel):
     }
 
 
-def compiled_kernels(beam_widths):
+def compiled_kernels(capability, beam_widths):
     kernels = []
     triton.runtime.driver.set_active(
         SimpleNamespace(
             get_current_device=lambda: 0,
             get_current_stream=lambda _: 0,
-            get_current_target=lambda: GPUTarget("cuda", 90, 32),
+            get_current_target=lambda: GPUTarget("cuda", capability, 32),
         )
     )
     triton.JITFunction.__getitem__ = lambda function, grid: (
@@ -65,5 +65,6 @@ def compiled_kernels(beam_widths):
 
 
 if __name__ == "__main__":
-    for kernel in compiled_kernels(map(int, sys.argv[1:] or (4, 8, 16, 32))):
+    capability, *widths = map(int, sys.argv[1:] or [90])
+    for kernel in compiled_kernels(capability, widths or (4, 8, 16, 32)):
         print(json.dumps(resources(kernel)))

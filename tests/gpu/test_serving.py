@@ -11,6 +11,7 @@ from math import inf
 import numpy as np
 import pytest
 import torch
+from triton.runtime.errors import OutOfResources
 
 from graphwalks import DeviceUnavailableError, Engine, InvalidInputError, Point, Surface
 from graphwalks.geometry.ports import NO_PORTS
@@ -22,7 +23,7 @@ from graphwalks.gpu.memory import DeviceMemory
 from graphwalks.gpu.sweep import launch as sweeps
 from graphwalks.gpu.walk import launch
 from graphwalks.shapes.hills import hills
-from graphwalks.startup import self_check, thresholds
+from graphwalks.startup import qualify, self_check, thresholds
 from tests.gpu.shapes import islands, on_cpu, random_pairs
 
 pytestmark = pytest.mark.triton
@@ -184,6 +185,7 @@ def unstarted(card, monkeypatch):
     monkeypatch.setattr(accelerator, "_open_card", lambda *_: card)
     small = partial(self_check.compare_with_cpu, node_count=14, pair_count=2, beam_widths=[3])
     monkeypatch.setattr(self_check, "compare_with_cpu", small)
+    monkeypatch.setattr(qualify, "_COMMAND", (sys.executable, "-c", "pass"))
     engine = Engine("cpu", 1)
     engine.gpu = Accelerator(card.weights, engine.workers, None)
     return engine
@@ -204,6 +206,48 @@ def test_a_device_that_differs_is_never_used_even_without_a_warm_up(unstarted, m
     assert "Serving from the CPU" in caplog.text
     assert "fields differ" in caplog.text
     assert unstarted.device == "cpu"
+
+
+@pytest.mark.parametrize(
+    ("program", "cause"),
+    [("import time; time.sleep(600)", "did not end within"), ("import os; os.abort()", "status -6")],
+)
+def test_a_check_that_hangs_or_aborts_leaves_the_cpu_serving(unstarted, monkeypatch, caplog, program, cause):
+    monkeypatch.setattr(qualify, "_COMMAND", (sys.executable, "-c", program))
+    monkeypatch.setattr(qualify, "_DEADLINE_SECONDS", 0.2 if "sleep" in program else 60)
+    unstarted.gpu.start()
+    assert cause in caplog.text
+    assert unstarted.device == "cpu"
+    assert Surface(*SHAPE, engine=unstarted).path(0, 9).arrived
+
+
+@pytest.mark.skipif(has_driver(), reason="This machine has an NVIDIA driver.")
+def test_the_child_opens_the_card_itself_and_its_complaint_is_passed_on(card):
+    with pytest.raises(DeviceUnavailableError, match="sees no CUDA device"):
+        qualify.check_in_child(card)
+
+
+def test_beams_too_wide_for_the_card_go_to_the_cpu_and_the_rest_stays(
+    surface, engine, card, launches, monkeypatch
+):
+    propose, processors = card.propose, []
+
+    def as_on_a_t4(space, embedding, pairs, options, proves):
+        processors.append(card.memory.processors)
+        if options.beam_width > 16:
+            raise OutOfResources(98304, 65536, "shared memory")
+        return propose(space, embedding, pairs, options, proves)
+
+    monkeypatch.setattr(card, "propose", as_on_a_t4)
+    card.memory.processors = 132
+    self_check.compare_with_cpu(card, node_count=9, pair_count=1, beam_widths=[3, 32])
+    assert (max(processors), card.memory.processors) == (2, 132)
+    launches.clear()
+    assert all(
+        path.arrived for width in (32, 3) for path in surface.paths([(0, 9), (3, 4)], beam_width=width)
+    )
+    assert launches == [2]
+    assert engine.device != "cpu"
 
 
 def test_every_threshold_is_measured(card, monkeypatch):

@@ -6,6 +6,7 @@ import torch
 import triton
 import triton.language as tl
 
+from graphwalks import Engine, Surface
 from graphwalks.geometry.ports import NO_PORTS
 from graphwalks.gpu.embedding import embed
 from graphwalks.gpu.layout import Scales, rows_of
@@ -48,6 +49,20 @@ def test_three_implementations_walk_alike(card, metric, width):
     assert not unfinished.any()
     for other in (walked_on_cpu(surface, metric, pairs, width), search.routes(NO_PORTS, pairs, True)):
         assert np.isclose(routes.lengths, other.lengths, rtol=1e-12).sum() >= len(pairs) - 1  # one near tie
+
+
+@pytest.mark.parametrize("metric", ["edges", "surface"])
+def test_the_selector_steers_the_kernels_walk(card, metric):
+    """Random weights choose poorly, so only a kernel that scores as the CPU's does can follow its detours."""
+    torch.manual_seed(1)
+    card.weights = Network(Architecture()).to_weights()
+    surface = Surface(*hills(600), engine=Engine("cpu", 1, card.weights))
+    tables, pairs = surface.tables_of(metric), random_pairs(600, 3, 5)
+    with surface.tables.scratches.borrow() as scratch:
+        arguments = tables.space, surface.tables.embedding, NO_PORTS, pairs, 1, True, scratch
+        expected, trained = tables.engine.walk(*arguments), CPU.walk(*arguments)
+    assert (expected.lengths > 1.005 * trained.lengths).sum() >= 2
+    np.testing.assert_array_equal(walked(card, surface, metric, pairs, 1).routes.nodes, expected.nodes)
 
 
 @triton.jit

@@ -1,16 +1,24 @@
+import numba
 import numpy as np
 import pytest
 import torch
 
 from graphwalks import Engine, Point, Surface
-from graphwalks.network.architecture import Architecture
+from graphwalks.geometry.anchors import goal_of
+from graphwalks.geometry.ports import NO_PORTS
+from graphwalks.kernels import simd
+from graphwalks.kernels.vectors import at, magnitude, minus
+from graphwalks.network.architecture import WIDTH, Architecture
+from graphwalks.network.features import selector_features
 from graphwalks.network.model import Network
 from graphwalks.network.weights import Weights
 from graphwalks.queries.locations import as_locations, locate
 from graphwalks.walk import reference
 from graphwalks.walk.cpu.beam import walk_routes
-from graphwalks.walk.cpu.selector import selector_of
-from graphwalks.walk.cpu.step import BeamSettings
+from graphwalks.walk.cpu.features import Journey, describe_situation, describe_step, look_out
+from graphwalks.walk.cpu.selector import GROUP, advance_descriptor, score_group, selector_of, weigh_situation
+from graphwalks.walk.cpu.step import BeamSettings, mean_link_at
+from graphwalks.walk.terrain import Terrain
 from tests.geometry.meshes import bumpy_ball, soup
 
 
@@ -69,6 +77,56 @@ def test_walks(engine, kind, beam_width, both_ways):
         routes = walk_routes(tables.space, walker, ports, ends, scratch)
         assert np.isinf(scratch.distances).all()
         assert np.isinf(scratch.far_distances).all()
-    assert np.isfinite(routes.lengths).mean() > 0.1
+    arrived = np.isfinite(routes.lengths) | np.isfinite(expected.lengths)
+    assert arrived.mean() > (0.9 if engine.weights.hash == Weights.load().hash else 0.2)
     # Rounding may settle a near tie differently.
-    assert np.isclose(routes.lengths, expected.lengths, rtol=1e-9).mean() >= 0.95
+    assert np.isclose(routes.lengths, expected.lengths, rtol=1e-9)[arrived].mean() >= 0.95
+
+
+@numba.njit
+def _probe(space, selector, embedding, source, target, node, links, before):
+    """What `expand` works out for four links of a node."""
+    x, y, z = heading = minus(at(space.positions, target), at(space.positions, source))
+    scale = 1 / magnitude(heading)
+    goal = goal_of(space.anchors, NO_PORTS, target)
+    journey = Journey(goal, at(space.positions, target), (x * scale, y * scale, z * scale))
+    context = look_out(space, journey, node, mean_link_at(space.graph, node) + space.anchors.unit)
+    situation, features = np.zeros((2, WIDTH), np.float32), np.zeros((GROUP, WIDTH), np.float32)
+    embeddings, logits = np.zeros((GROUP, WIDTH), np.float32), np.zeros(GROUP, np.float32)
+    degree = space.graph.offsets[node + 1] - space.graph.offsets[node]
+    describe_situation(space, journey, context, degree, situation)
+    here = simd.load(embedding, node, WIDTH)
+    simd.store(situation, 1, advance_descriptor(selector, simd.load(embedding, before, WIDTH), here))
+    for row in range(GROUP):
+        neighbor, length = space.graph.neighbors[links[row]], space.graph.lengths[links[row]]
+        simd.store(features, row, describe_step(space, journey, context, neighbor, length))
+        simd.store(embeddings, row, simd.load(embedding, neighbor, WIDTH))
+    shared = weigh_situation(selector, situation)
+    simd.store(logits, 0, score_group(selector, shared, features.copy(), embeddings))
+    return features, situation[0], situation[1], logits
+
+
+@pytest.mark.parametrize("kind", ["edges", "surface", "cost"])
+def test_features_and_logits(engine, kind):
+    rng, network = np.random.default_rng(2), Network.from_weights(engine.weights)
+    cost = rng.uniform(0.5, 2, 900) if kind == "cost" else None
+    surface = Surface(*bumpy_ball(rng, 900), cost=cost, engine=engine)
+    space, embedding = (
+        surface.tables_of("surface" if kind == "surface" else "edges").space,
+        surface.tables.embedding,
+    )
+    terrain, embedded = Terrain(space, Architecture(), torch.device("cpu")), torch.tensor(embedding)
+    sources, targets, nodes, before = torch.tensor(rng.permutation(900)[:200].reshape(4, -1))
+    links = terrain.offsets[nodes, None] + torch.arange(GROUP) % terrain.degrees[nodes, None]
+    steps = terrain.steps(nodes, terrain.journeys(sources, targets), links)
+    features, situation = selector_features(steps, Architecture())
+    with torch.no_grad():
+        descriptors = network.describe(embedded[before], embedded[nodes])
+        logits = network.selector(features, embedded[terrain.neighbors[links]], situation, descriptors)
+
+    rows = zip(
+        sources.tolist(), targets.tolist(), nodes.tolist(), links.numpy(), before.tolist(), strict=True
+    )
+    found = zip(*(_probe(space, selector_of(engine.weights), embedding, *row) for row in rows), strict=True)
+    for own, expected in zip(found, (features, situation, descriptors, logits), strict=True):
+        np.testing.assert_allclose(own, expected, atol=2e-3, rtol=2e-3)

@@ -109,8 +109,9 @@ def sweep_fields(
         tl.store(front.distances + nodes, 0, places < seed_count)
         size = _enlist(front, node_count, turn, size, nodes, places < seed_count)
     _spread(
-        graph, front, node_count, turn, size, tl.load(numbers), tl.load(numbers + 1), 0, 0, 0, NODES, False
-    )
+        graph, front, node_count, turn, size, stride=tl.load(numbers), far=tl.load(numbers + 1),
+        table=0, target=0, cutoff=0, NODES=NODES, BOUNDED=False,
+    )  # fmt: skip
 
 
 @triton.jit(do_not_specialize=["node_count", "pair_count"])
@@ -131,8 +132,8 @@ def bound_pairs(
         tl.store(front.queues + turn % 2 * node_count, source)
         # The cutoff keeps the front narrow, so no node is made to wait.
         turn, beyond = _spread(
-            graph, front, node_count, turn, tl.full((), 1, tl.int32), far, far, table,
-            target, tl.load(cutoffs + pair), NODES, True,
+            graph, front, node_count, turn, size=tl.full((), 1, tl.int32), stride=far, far=far,
+            table=table, target=target, cutoff=tl.load(cutoffs + pair), NODES=NODES, BOUNDED=True,
         )  # fmt: skip
         tl.store(cutoffs + pair, tl.minimum(beyond, tl.load(front.distances + target, volatile=True)))
         tl.debug_barrier()
