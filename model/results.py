@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Metric = Literal["surface", "edges"]
-Method = Literal["auto", "walk", "search"]
+Method = Literal["auto", "walk", "search", "exact"]
 
 DEFAULT_TOLERANCE = 0.01
 DEFAULT_BEAM_WIDTH = 3
@@ -44,8 +44,8 @@ class Path(NamedTuple):
     """[k], under the `edges` metric."""
     faces: Ints | None
     """[k - 1], the face in which each segment lies, under the `surface` metric."""
-    method: Literal["walk", "search"]
-    """`walk` where the route is the model's, `search` where a search replaced it."""
+    method: Literal["walk", "search", "exact"]
+    """`walk` where the route is the model's, `search` where a search replaced it, or `exact` as asked."""
     arrived: bool
     route_bound: float | None
     """The proven relative excess over the shortest route in the metric's graph."""

@@ -39,7 +39,7 @@ class Surface(Measures):
     Every query takes these keywords:
 
     - `metric`: `"surface"` across faces, the default for meshes, or `"edges"` along them.
-    - `method`: `"auto"`, `"search"` or `"walk"`.
+    - `method`: `"auto"`, `"search"`, `"walk"` or `"exact"`.
     - `tolerance`: by what share a path of `auto` may exceed the shortest route; 0.01 by default.
     - `beam_width`: the most walks that the model follows at once; 3 by default.
 

@@ -13,6 +13,7 @@ from .inputs.definition import Definition
 from .inputs.options import Keywords, Options, checked_options
 from .kernels.arrays import Array, Arrays, Floats, Ints
 from .lazy import lazy
+from .queries.exact import check_exact
 from .queries.locations import Located, as_locations, locate, locate_both, location_list
 from .queries.routing import compile_ahead
 from .queries.summary import summarize
@@ -221,7 +222,10 @@ class SurfaceBase:
         _ = self.tables_of(metric).space, self.tables.embedding
 
     def _begin(self, keywords: Keywords) -> tuple[MetricTables, Options]:
-        return self.tables_of(keywords.get("metric")), checked_options(keywords)
+        tables, options = self.tables_of(keywords.get("metric")), checked_options(keywords)
+        if options.method == "exact":
+            check_exact(tables)
+        return tables, options
 
     def _list(self, locations: Any, name: str) -> Array:
         """A flat array of locations, from one location, a list of them, a mask or a file."""

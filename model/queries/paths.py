@@ -23,6 +23,7 @@ class Paths(Sequence[Path]):
 
     def __init__(self, tables: MetricTables, pairs: Located, options: Options) -> None:
         self._shape, self._has_costs, self._pairs = tables.shared.shape, tables.has_costs, pairs
+        self._is_exact = options.method == "exact"
         self._chunks: list[Solved] = []
         size = 0
         for chunk in solve(tables, pairs, options):
@@ -47,7 +48,8 @@ class Paths(Sequence[Path]):
         chunk, row = divmod(index, len(self._chunks[0].excess))
         source, target = self._pairs.vertices[index].tolist()
         snap = max(self._pairs.snaps[index].tolist())
-        return _unpacked(self._shape, self._has_costs, self._chunks[chunk], row, source, target, snap)
+        path = _unpacked(self._shape, self._has_costs, self._chunks[chunk], row, source, target, snap)
+        return path._replace(method="exact") if self._is_exact else path
 
 
 def _unpacked(
@@ -116,7 +118,7 @@ def joined(legs: Sequence[Path]) -> Path:
         points=np.concatenate([first.points[:1], *(leg.points[1:] for leg in legs)]),
         vertices=np.concatenate(vertices) if vertices else None,
         faces=np.concatenate(faces) if faces else None,
-        method="walk" if all(leg.method == "walk" for leg in legs) else "search",
+        method=next((leg.method for leg in legs if leg.method != "walk"), "walk"),
         arrived=True,
         route_bound=float(np.clip(measures.sum() / least - 1, 0, bounds.max())) if least else 0.0,
         snap_distance=snap_distance,

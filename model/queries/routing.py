@@ -21,6 +21,7 @@ from ..kernels.processes import start_compiler
 from ..results import Method, Metric
 from ..tables.metric import MetricTables
 from ..walk.cpu.beam import walk_routes
+from .exact_pairs import exact_lengths, exact_lines
 from .first_searches import space_for_search
 from .locations import Located
 from .polylines import Polylines, replaced, straightened
@@ -108,6 +109,9 @@ def solve_chunk(
 
 def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[Solved]:
     """The answers to `pairs` [n, 2], chunk by chunk."""
+    if options.method == "exact":
+        count = len(pairs.ends)
+        return iter([Solved(Polylines(*exact_lines(tables, pairs)), np.zeros(count), np.ones(count, bool))])
     ends, gpu, proposals = np.ascontiguousarray(pairs.ends, np.int32), tables.engine.gpu, None
     if options.method == "search":
         space = space_for_search(tables, pairs)
@@ -125,4 +129,6 @@ def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[So
 
 
 def pair_lengths(tables: MetricTables, pairs: Located, options: Options) -> Floats:
+    if options.method == "exact":
+        return exact_lengths(tables, pairs)
     return np.concatenate([np.empty(0), *(solved.lines.lengths for solved in solve(tables, pairs, options))])

@@ -91,12 +91,19 @@ def _clouds(engine: Engine) -> None:
     _ask(Surface(points, avoid=[3], engine=engine))
 
 
+def _exact(engine: Engine) -> None:
+    surface = Surface(*_grid(), engine=engine)
+    surface.path(0, _LAST, method="exact")
+    surface.neighborhood(0, k=3, method="exact")
+
+
 JOBS: dict[str, Callable[[Engine], None]] = {
     "meshes": _meshes,
     "straightener": _straightener,
     "walker": _walker,
     "search": _search,
     "points": _points,
+    "exact": _exact,
     "clouds": _clouds,
     "variants": _variants,
 }

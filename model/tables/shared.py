@@ -8,6 +8,7 @@ import numpy as np
 from ..engine import Engine
 from ..geometry.anchors import NO_ANCHORS
 from ..geometry.edges import mesh_edges, node_costs, weighted
+from ..geometry.exact.solver import Solver
 from ..geometry.faces.fans import Fans, fans_of
 from ..geometry.faces.locate import Locator
 from ..geometry.graph import Graph, label_components, straight_graph, tails_of
@@ -124,6 +125,10 @@ class Tables:
     @lazy
     def fans(self) -> Fans:
         return fans_of(self.shape.triangles, len(self.shape.positions))
+
+    @lazy
+    def exact(self) -> Solver:
+        return Solver(self.shape, self.fans)
 
     def space_on(self, graph: Graph) -> Space:
         """Without anchors."""
