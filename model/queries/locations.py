@@ -93,9 +93,9 @@ def locate(tables: MetricTables, locations: Array, name: str) -> Located:
     points = as_array([_coordinates(point) for point in asked], name, InvalidQueryError)
     places = np.flatnonzero(is_point)
     if points.dtype.kind not in "iuf" or points.ndim != 2 or not np.isfinite(points).all():
-        wrong = next((place for place in places if not _is_finite(locations.flat[place])), places[0])
+        wrong = next((place for place in places.tolist() if not _is_finite(locations.flat[place])), 0)
         raise InvalidQueryError(
-            f"A point in {entry(name, locations.shape, int(wrong))} has a coordinate that is not a finite number."
+            f"A point in {entry(name, locations.shape, wrong)} has a coordinate that is not a finite number."
         )
     points, in_plan = points.astype(np.float64), np.array([point.z is None for point in asked])
     if in_plan.any() and not tables.shared.definition.terrain:
