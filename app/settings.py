@@ -3,11 +3,11 @@
 import ipaddress
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import psutil
 from platformdirs import user_data_path
-from pydantic import BaseModel, ByteSize, Field, SecretStr, field_validator
+from pydantic import BaseModel, ByteSize, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from graphwalks.inputs.environment import PREFIX
@@ -34,7 +34,7 @@ class Limits(BaseModel):
     max_vertices: int = Field(5_000_000, gt=0, description="Vertices of a shape.")
     max_faces: int = Field(20_000_000, gt=0, description="Triangles of a shape.")
     max_pairs: int = Field(1_000_000, gt=0, description="Pairs or waypoints of a request.")
-    max_matrix_cells: int = Field(100_000_000, gt=0, description="Cells of a distance matrix.")
+    max_matrix_cells: int = Field(2_500_000_000, gt=0, description="Cells of a distance matrix.")
     max_beam_width: int = Field(MAX_BEAM_WIDTH, gt=0, le=MAX_BEAM_WIDTH, description="Width of the beam.")
     max_work: int = Field(10**11, gt=0, description="Estimated work of a query, in vertices visited.")
     max_answer_items: int = Field(
@@ -43,12 +43,12 @@ class Limits(BaseModel):
     max_memory_bytes: ByteSize = Field(
         default_factory=_memory_of_process,
         gt=0,
-        description="Memory that one shape or answer may need. Default: the machine's or the container's.",
+        description="Memory of the whole process. Default: the machine's or the container's.",
     )
     max_hot_bytes: ByteSize = Field(
         default_factory=lambda: ByteSize(_memory_of_process() // 4),
         gt=0,
-        description="Memory for prepared shapes kept in the process. Default: a quarter of the machine's.",
+        description="Memory for prepared shapes kept in the process. Default: a quarter of the process's.",
     )
     max_queue: int = Field(512, gt=0, description="Small requests admitted at once; large ones get fewer.")
     deadline_seconds: float = Field(900, gt=0, description="Time that a request may wait and work.")
@@ -89,6 +89,12 @@ class Settings(BaseSettings, Limits):
         if key is not None and not key.get_secret_value().strip():
             raise ValueError("the key is blank")
         return key and SecretStr(key.get_secret_value().strip())
+
+    @model_validator(mode="after")
+    def _share_memory(self) -> Self:
+        if "max_hot_bytes" not in self.model_fields_set:
+            self.max_hot_bytes = ByteSize(max(self.max_memory_bytes // 4, 1))
+        return self
 
     @property
     def on_loopback(self) -> bool:

@@ -60,6 +60,12 @@ def checkpoint() -> None:
         check()
 
 
+def report_progress(done: int, total: int) -> None:
+    """Tell the supervisor how far work has come that is not in chunks."""
+    if progress := _supervisor.get().progress:
+        progress(done, total)
+
+
 def item_limit() -> int:
     limit = _supervisor.get().max_items
     return 2**62 if limit is None else limit

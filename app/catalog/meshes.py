@@ -3,25 +3,29 @@
 Every method blocks. The store alone says which meshes exist, so replicas share nothing else.
 """
 
+import heapq
 import logging
 import re
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from weakref import WeakValueDictionary
 
 import orjson
 
 from graphwalks import Engine, Surface
+from graphwalks.errors import InvalidGeometryError
 from graphwalks.kernels.arrays import Arrays
 from graphwalks.results import Metric
 
 from ..jobs import costs
-from ..jobs.scheduler import current_job
+from ..jobs.costs import Cost
+from ..jobs.job import current_job
 from ..monitoring.metrics import Metrics
 from ..problems import DamagedDataError, MeshNotFoundError, StoreFullError, StoreUnavailableError
-from ..records import MeshList, MeshRecord
+from ..records import REVISION, MeshList, MeshRecord
 from .heartbeat import LEASE_SECONDS
 from .hot import HotShape, HotShapes
 from .stores import Store
@@ -29,6 +33,8 @@ from .stores.packing import pack, pack_bytes, unpack, unpack_bytes
 from .table_cache import TableCache
 
 _ID = re.compile("[0-9a-f]{32}")
+POINTS = "points"
+"""Among a shape's groups of tables, the index that finds a point's place."""
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +46,17 @@ def _checked(mesh_id: str) -> str:
     return mesh_id
 
 
+def _counted(surface: Surface, **origin: object) -> MeshRecord:
+    found = asdict(surface.summary) | {"has_costs": "cost" in surface.definition}
+    found["terrain"] = "terrain" in surface.definition
+    return MeshRecord.model_validate(origin | found | {"revision": REVISION})
+
+
+def _packed(record: MeshRecord) -> bytes:
+    fields = record.model_dump(mode="json") | {"revision": record.revision}
+    return pack_bytes(f"record of mesh {record.id}", orjson.dumps(fields))
+
+
 class Catalog:
     def __init__(self, store: Store, engine: Engine, max_hot_bytes: int, metrics: Metrics) -> None:
         self._store = store
@@ -48,7 +65,11 @@ class Catalog:
         self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._loading_guard = threading.Lock()
         self.hot = HotShapes(max_hot_bytes)
-        metrics.hot_bytes.set_function(lambda: self.hot.nbytes)
+        metrics.hot_bytes.set_function(self._hot_bytes)
+
+    def _hot_bytes(self) -> int:
+        self.hot.settle()
+        return self.hot.nbytes
 
     def _gone(self, mesh_id: str) -> MeshNotFoundError:
         self.hot.drop(mesh_id)
@@ -64,15 +85,55 @@ class Catalog:
                 fields |= orjson.loads(unpack_bytes("progress", entry.progress))
         return MeshRecord.model_validate(fields)
 
-    def page(self, after: str, limit: int) -> MeshList:
-        ids, total = self._store.ids(after, limit + 1)
+    def _records(self, ids: Iterable[str]) -> list[MeshRecord]:
         records = []
-        for mesh_id in ids[:limit]:
+        for mesh_id in ids:
             try:
                 records.append(self.record(mesh_id))
             except (MeshNotFoundError, DamagedDataError) as error:
                 log.warning("left out of the list: %s", error)
-        return MeshList(meshes=records, total=total, next=ids[limit - 1] if len(ids) > limit else None)
+        return records
+
+    def page(self, after: str, limit: int) -> MeshList:
+        ids, total = self._store.ids(after, limit + 1)
+        last = ids[limit - 1] if len(ids) > limit else None
+        return MeshList(meshes=self._records(ids[:limit]), total=total, next=last)
+
+    def newest(self, after: str, limit: int) -> MeshList:
+        """A mesh's place in this order is its time in 16 hex digits, then its id."""
+        times = self._store.times()
+        for record in self._records([mesh_id for mesh_id, time in times.items() if time is None]):
+            times[record.id] = self._index(record)
+        places = (f"{time:016x}{mesh_id}" for mesh_id, time in times.items() if time is not None)
+        page = heapq.nlargest(limit + 1, (place for place in places if not after or place < after))
+        records = self._records(place[16:] for place in page[:limit])
+        return MeshList(meshes=records, total=len(times), next=page[limit - 1] if len(page) > limit else None)
+
+    def _index(self, record: MeshRecord) -> int:
+        """Note a mesh's time in the store. One that is missing there is taken from its record again."""
+        time = (record.created_at - datetime.fromtimestamp(0, UTC)) // timedelta(microseconds=1)
+        with suppress(StoreFullError):
+            self._store.set_time(record.id, time)
+        return time
+
+    def recount(self, mesh_id: str) -> MeshRecord:
+        """A mesh's record, brought up to date if an earlier release wrote it."""
+        with self._store.lock(_checked(mesh_id), "upload", current_job().check):
+            record = self.record(mesh_id)
+            if not record.is_outdated:
+                return record
+            try:
+                return self._recounted(record, self._stored_surface(mesh_id))
+            except InvalidGeometryError as error:  # An earlier release took it, and this one would not.
+                return record.model_copy(update={"status": "failed", "progress": 0.0, "error": str(error)})
+
+    def _recounted(self, old: MeshRecord, surface: Surface) -> MeshRecord:
+        record = _counted(surface, id=old.id, name=old.name, parent=old.parent, created_at=old.created_at)
+        with suppress(StoreFullError):
+            self._store.replace_record(record.id, _packed(record))
+        if shape := self.hot.get(record.id):
+            shape.record = record
+        return record
 
     def _definition(self, mesh_id: str) -> Arrays:
         label = f"definition of mesh {mesh_id}"
@@ -110,7 +171,9 @@ class Catalog:
             record, created = self._intact_record(surface.id), False
             if record is None:
                 record, created = self._add_new(surface, cache, name, parent)
-        surface.cache = cache
+            surface.cache = cache
+            if record.is_outdated:
+                record = self._recounted(record, surface)
         shape = self.hot.adopt(HotShape(record, surface))
         shape.record = record
         return shape, created
@@ -121,14 +184,11 @@ class Catalog:
         # The summary may need a table, such as a cloud's graph, which can only be stored after its mesh.
         mesh_id, tables = surface.id, dict[str, Arrays]()
         surface.cache = lambda table, build: tables.setdefault(table, build())
-        now = datetime.now(UTC).replace(microsecond=0)
-        record = MeshRecord(id=mesh_id, name=name, parent=parent, created_at=now, **asdict(surface.summary))
+        record = _counted(surface, id=mesh_id, name=name, parent=parent, created_at=datetime.now(UTC))
         current_job().check()
-        created = self._store.add(
-            mesh_id,
-            pack_bytes(f"record of mesh {mesh_id}", record.model_dump_json().encode()),
-            pack(f"definition of mesh {mesh_id}", surface.definition),
-        )
+        definition = pack(f"definition of mesh {mesh_id}", surface.definition)
+        if created := self._store.add(mesh_id, _packed(record), definition):
+            self._index(record)
         for table, arrays in tables.items():
             cache.keep(table, arrays)
         return record, created
@@ -146,19 +206,33 @@ class Catalog:
         with lock:
             if shape := self.hot.get(mesh_id):
                 return shape
-            record = self.record(mesh_id)
-            cache = TableCache(self._store, self._metrics, mesh_id)
-            surface = Surface.from_definition(self._definition(mesh_id), engine=self._engine, cache=cache)
-            return self.hot.adopt(HotShape(record, surface))
+            return self.hot.adopt(HotShape(self.record(mesh_id), self._stored_surface(mesh_id)))
+
+    def _stored_surface(self, mesh_id: str) -> Surface:
+        cache = TableCache(self._store, self._metrics, mesh_id)
+        return Surface.from_definition(self._definition(mesh_id), engine=self._engine, cache=cache)
+
+    def set_up_cost(self, mesh: MeshRecord, groups: Iterable[str]) -> Cost:
+        """What it takes to have a shape in memory with these groups of tables. This does not block."""
+        shape = self.hot.get(mesh.id)
+        cost = costs.FREE if shape else costs.indexing(mesh)
+        missing = set(groups) - shape.prepared if shape else set(groups)
+        if missing - {POINTS}:
+            whole = costs.preparing(mesh.vertex_count, mesh.face_count)
+            return Cost(whole.work * len(missing - {POINTS}), whole.memory, chunks=0)
+        return cost + costs.indexing(mesh) if missing else cost
 
     def prepare(self, shape: HotShape, metric: Metric) -> None:
         if metric not in shape.prepared:
-            self.hot.weigh(shape, costs.prepared_bytes(shape.record.vertex_count))
             try:
                 shape.surface.prepare(metric)
                 shape.prepared.add(metric)
             finally:
                 self.hot.weigh(shape)
+
+    def prepare_default(self, mesh: MeshRecord) -> None:
+        with self.hot.using(mesh.id):
+            self.prepare(self.open(mesh.id), mesh.metrics[0])
 
     def note(self, mesh_id: str, fields: dict[str, object] | None, seconds: float = LEASE_SECONDS) -> None:
         """Lay `fields` over a mesh's record for some time, on every replica, or take them off."""

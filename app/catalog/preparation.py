@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+from functools import partial
 from typing import Any
 
-from ..jobs import costs
-from ..jobs.scheduler import Job, Scheduler
+from ..jobs.job import Job
+from ..jobs.scheduler import Scheduler
 from ..problems import INTERNAL, AbandonedError, classify
-from .hot import HotShape
+from ..records import MeshRecord
 from .meshes import Catalog
 
 _REPORT_SECONDS = 0.25
@@ -28,36 +29,35 @@ class Preparations:
         self._scheduler = scheduler
         self._running: dict[asyncio.Task[None], Job] = {}
 
-    async def start(self, request_job: Job, shape: HotShape) -> Job:
+    async def start(self, request_job: Job, mesh: MeshRecord) -> Job:
         """Carry on after a request has ended, in its place in the queue."""
-        job = Job(request_job.seconds)
-        await asyncio.to_thread(self._catalog.note, shape.record.id, progress_of(job))
-        job.move_to(request_job.lane)
-        task = asyncio.create_task(self._prepare(job, shape))
+        job = Job(request_job.seconds, mesh_id=mesh.id)
+        await asyncio.to_thread(self._catalog.note, mesh.id, progress_of(job))
+        job.move_to(request_job.queue)
+        task = asyncio.create_task(self._prepare(job, mesh))
         self._running[task] = job
         task.add_done_callback(self._running.pop)
         return job
 
-    async def _prepare(self, job: Job, shape: HotShape) -> None:
-        mesh, failure = shape.record, None
-        work = costs.preparing(mesh.vertex_count)
+    async def _prepare(self, job: Job, mesh: MeshRecord) -> None:
+        failure = None
+        prepare = partial(self._catalog.prepare_default, mesh)
+        price = partial(self._catalog.set_up_cost, mesh, mesh.metrics[:1])
         try:
-            future = asyncio.wrap_future(
-                self._scheduler.start(job, work, lambda: self._catalog.prepare(shape, mesh.metrics[0]))
-            )
-            while not (await asyncio.wait([future], timeout=_REPORT_SECONDS))[0]:
+            work = asyncio.ensure_future(self._scheduler.run(job, prepare, price))
+            while not (await asyncio.wait([work], timeout=_REPORT_SECONDS))[0]:
                 await asyncio.to_thread(self._catalog.note, mesh.id, progress_of(job))
-            future.result()
+            work.result()
         except AbandonedError:
             pass
         except Exception as error:
             log.warning("preparing mesh %s failed: %s", mesh.id, error, exc_info=classify(error) == INTERNAL)
             failure = {"status": "failed", "progress": 0.0, "error": classify(error)[2]}
         finally:
-            job.end()
+            self._scheduler.end(job)
         await asyncio.to_thread(self._catalog.note, mesh.id, failure, _FAILURE_SECONDS)
 
     async def abandon(self) -> None:
         for job in self._running.values():
-            job.end()
+            self._scheduler.end(job)
         await asyncio.gather(*self._running)

@@ -1,19 +1,17 @@
 """Keeps the tables that a `Surface` derives in the store, so that each is built once among all replicas."""
 
 import logging
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from graphwalks.kernels.arrays import Arrays
 
-from ..jobs.scheduler import current_job
+from ..jobs.job import current_job
 from ..monitoring.metrics import Metrics
 from ..problems import DamagedDataError, StoreFullError, StoreUnavailableError
 from .stores import Store
+from .stores.base import kind_of
 from .stores.packing import pack, unpack
-
-_HASHES = re.compile("-[0-9a-f]{16,}")
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +47,7 @@ class TableCache:
             if table is not None:
                 self.metrics.table_lookups.labels("hit").inc()
                 return table
-            outer_stage, job.stage, job.progress = job.stage, _HASHES.sub("", name), 0.0
+            outer_stage, job.stage, job.progress = job.stage, kind_of(name), 0.0
             table = build()
             self.keep(name, table)
             job.stage = outer_stage

@@ -1,8 +1,10 @@
 """Sends requests, retries those that a busy server turns away, and turns refusals into typed errors."""
 
+import itertools
 import os
 import random
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from threading import Lock
 from time import sleep
 from typing import Any
@@ -13,9 +15,13 @@ import numpy as np
 import orjson
 
 from graphwalks.errors import GraphWalksError, InvalidInputError, InvalidQueryError
+from graphwalks.kernels.arrays import Array
+from graphwalks.lazy import lazy
 from graphwalks.results import Point
 
 from .. import problems
+from ..array_files import npy_header
+from ..media_types import JSON, NPY
 
 _TRY_AGAIN = (429, 503)
 _CONNECT_SECONDS = 10
@@ -82,37 +88,50 @@ class Connection:
             _inherited.append(self._http)
         self._http, self._opening = None, Lock()
 
-    def send(
+    @lazy
+    def limits(self) -> dict[str, Any]:
+        return self.send("GET", "/info").json()["limits"]
+
+    def send(self, method: str, path: str, **request: Any) -> httpx.Response:
+        """The whole answer to a request, which is given as to `stream`."""
+        with self.stream(method, path, **request) as response:
+            response.read()
+            return response
+
+    @contextmanager
+    def stream(
         self,
         method: str,
         path: str,
         *,
         body: Mapping[str, Any] | None = None,
+        array: Array | None = None,
         params: Mapping[str, Any] | None = None,
         files: Any = None,
-        accept: str = "application/json",
+        accept: str = JSON,
         invalid: type[InvalidInputError] = InvalidQueryError,
-    ) -> httpx.Response:
+    ) -> Iterator[httpx.Response]:
         """Fields that are `None` are left out. A request that breaks the schema raises `invalid`."""
         headers, content = {"Accept": accept}, None
         if body is not None:
-            headers["Content-Type"] = "application/json"
-            content = _encode(_given(body), invalid)
-        attempt = 0
-        while True:
-            try:
-                response = self.http.request(
-                    method, path, content=content, params=_given(params or {}), files=files, headers=headers
-                )
-            except httpx.TransportError as error:
-                where = self.http.base_url.netloc.decode()
-                raise ServerUnreachableError(f"no answer from {where}: {error!r}") from error
-            if response.is_success:
-                return response
-            if response.status_code not in _TRY_AGAIN or attempt >= self.retries:
-                raise _error_of(response, invalid)
-            sleep(_pause(response, attempt))
-            attempt += 1
+            headers["Content-Type"], content = JSON, _encode(_given(body), invalid)
+        elif array is not None:
+            headers["Content-Type"], content = NPY, npy_header(array.shape, array.dtype) + array.tobytes()
+        request: dict[str, Any] = {"content": content, "params": _given(params or {}), "files": files}
+        try:
+            for attempt in itertools.count():
+                with self.http.stream(method, path, headers=headers, **request) as response:
+                    if response.is_success:
+                        yield response
+                        return
+                    response.read()
+                if response.status_code not in _TRY_AGAIN or attempt >= self.retries:
+                    raise _error_of(response, invalid)
+                sleep(_pause(response, attempt))
+        except httpx.TransportError as error:
+            raise ServerUnreachableError(
+                f"no whole answer from {self._url.netloc.decode()}: {error!r}"
+            ) from error
 
 
 _connections: WeakSet[Connection] = WeakSet()
@@ -135,7 +154,7 @@ def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Point):
-        return [value.x, value.y, value.z]
+        return [value.x, value.y] if value.z is None else [value.x, value.y, value.z]
     return value.tolist() if hasattr(value, "tolist") else list(value)
 
 

@@ -1,83 +1,138 @@
 """`Surface`'s queries, answered by a server."""
 
-import io
-from dataclasses import fields
+import os
 from typing import Any, Unpack
 
-import httpx
 import numpy as np
 import orjson
 
-from graphwalks import NearestSources, Neighborhood, Neighborhoods, Path, Point, Summary
-from graphwalks.errors import InvalidGeometryError, InvalidQueryError
-from graphwalks.formats import Geometry, read
-from graphwalks.inputs.definition import as_array
-from graphwalks.inputs.options import Keywords
+from graphwalks import NearestSources, Neighborhood, Neighborhoods, Path
+from graphwalks.errors import InvalidGeometryError
+from graphwalks.formats import Geometry, read, save_shape
+from graphwalks.inputs.arguments import vertex_list, vertex_values
+from graphwalks.inputs.options import Keywords, checked_options
 from graphwalks.kernels.arrays import Floats, Ints
+from graphwalks.lazy import lazy
 from graphwalks.results import Location, Metric
 
-from .connection import Connection
+from ..media_types import NPY, NPZ
+from .batches import Batches
+from .requests import as_location, load_array, load_arrays, path_from_json
 
-_NPY = "application/x-npy"
-_NPZ = "application/x-npz"
 
+class RemoteSurface(Batches):
+    """A shape on a server. Each method does what `Surface`'s of the same name does.
 
-class RemoteSurface:
-    """A shape on a server. Each method does what `Surface`'s of the same name does, in one request."""
+    Threads may share it, and it can be pickled and used after a fork. A pickle holds the server's key.
 
-    def __init__(self, connection: Connection, record: dict[str, Any]) -> None:
-        self._connection = connection
-        self._fetched: Geometry | None = None
-        self.id: str = record["id"]
-        self.name: str | None = record["name"]
-        found = {field.name: record[field.name] for field in fields(Summary)}
-        found |= {"bounds": tuple(map(tuple, record["bounds"])), "metrics": tuple(record["metrics"])}
-        self.summary = Summary(**found)
+    Example:
+        >>> surface = Client().load("hand.ply")
+        >>> length = surface.path(0, 500).length
+    """
 
     def __repr__(self) -> str:
-        return f"<RemoteSurface {self.id}: a {self.summary.kind} of {self.summary.vertex_count} vertices>"
+        return f"<RemoteSurface {self.id}: a {self._record['kind']} of {self._vertex_count} vertices>"
+
+    @lazy
+    def _geometry(self) -> Geometry:
+        answer = self._connection.send("GET", f"/meshes/{self.id}/geometry", accept="*/*")
+        return read(answer.content, "geometry.ply")
 
     @property
     def vertices(self) -> Floats:
+        """The coordinates, a row for each vertex. They are fetched when first read."""
         return self._geometry.vertices
 
     @property
     def faces(self) -> Ints:
+        """Three vertex numbers for each triangle; no rows for a cloud."""
         return self._geometry.faces
 
-    def path(self, source: Location, target: Location, via: Any = (), **options: Unpack[Keywords]) -> Path:
-        ends = {"source": _location(source), "target": _location(target), "via": _locations(via)}
-        return self._paths({**ends, **options})[0]
+    def path(self, source: Location, target: Location, via: Any = (), **keywords: Unpack[Keywords]) -> Path:
+        """The shortest path between two locations.
 
-    def paths(self, pairs: Any, **options: Unpack[Keywords]) -> list[Path]:
-        return self._paths({"pairs": _pairs(pairs), **options})
+        Args:
+            source: Where it starts.
+            target: Where it ends.
+            via: Waypoints to visit on the way, in order.
+            keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
-    def pair_distances(self, pairs: Any, **options: Unpack[Keywords]) -> Floats:
-        return self._distances({"pairs": _pairs(pairs), **options})
+        Returns:
+            The path, with its `length` and its `points`. If there is none, `arrived` is false.
 
-    def distances(self, source: Any, targets: Any = None, **options: Unpack[Keywords]) -> Floats:
-        sources, targets = _locations(source), _locations(targets)
-        if len(sources) == 1 and targets is not None:
-            # These are path lengths, as a pair's are; a query string could not hold many targets.
-            return self._distances({"pairs": [(sources[0], target) for target in targets], **options})
-        return self._distances({"sources": sources, "targets": targets, "nearest": True, **options})
+        Example:
+            >>> surface.path(0, 500).arrived
+            True
+        """
+        checked_options(keywords)
+        ends = {"source": as_location(source), "target": as_location(target), "via": self._list(via, "via")}
+        answer = self._connection.send("POST", "/paths", body={"mesh_id": self.id, **ends, **keywords})
+        return path_from_json(orjson.loads(answer.content)["paths"][0])
+
+    def distances(self, source: Any, targets: Any = None, **keywords: Unpack[Keywords]) -> Floats:
+        """The distances from a source, or from the nearest of several.
+
+        Args:
+            source: One location, or a list, mask or file of them.
+            targets: Where to measure; by default at every vertex.
+            keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
+
+        Returns:
+            A distance for each target; `inf` where there is no way.
+
+        Example:
+            >>> field = surface.distances(0)
+        """
+        checked_options(keywords)
+        sources = self._list(source, "sources")
+        start = {"source": sources.item()} if len(sources) == 1 else {"sources": sources, "nearest": True}
+        body = {**start, "targets": self._optional_list(targets, "targets"), **keywords}
+        return load_array(self._post("distances", body, NPY))
 
     def nearest_sources(
-        self, sources: Any, targets: Any = None, **options: Unpack[Keywords]
+        self, sources: Any, targets: Any = None, **keywords: Unpack[Keywords]
     ) -> NearestSources:
-        body = {"sources": _locations(sources), "targets": _locations(targets), "nearest": True, **options}
-        answer = orjson.loads(self._post("distances", body).content)
-        distances = [np.inf if distance is None else distance for distance in answer["distances"]]
-        nearest = [-1 if position is None else position for position in answer["nearest_source"]]
-        return NearestSources(np.array(distances, np.float64), np.array(nearest, np.int32))
+        """Which source is nearest to each target, and how far it is.
 
-    def distance_matrix(self, sources: Any, targets: Any = None, **options: Unpack[Keywords]) -> Floats:
-        return self._distances({"sources": _locations(sources), "targets": _locations(targets), **options})
+        Args:
+            sources: A list, mask or file of locations.
+            targets: Where to measure; by default at every vertex.
+            keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
+
+        Returns:
+            The `distances`, and in `nearest_source` a position in `sources`, or -1 where there is no way.
+
+        Example:
+            >>> cells = surface.nearest_sources([0, 500]).nearest_source
+        """
+        checked_options(keywords)
+        ends = {"sources": self._list(sources, "sources"), "targets": self._optional_list(targets, "targets")}
+        found = load_arrays(self._post("distances", {**ends, "nearest": True, **keywords}, NPZ))
+        return NearestSources(found["distances"], found["nearest_source"])
 
     def neighborhood(
-        self, source: Location, radius: float | None = None, k: int | None = None, **options: Unpack[Keywords]
+        self,
+        source: Location,
+        radius: float | None = None,
+        k: int | None = None,
+        **keywords: Unpack[Keywords],
     ) -> Neighborhood:
-        found = self.neighborhoods([source], radius, k, **options)
+        """The vertices around a location.
+
+        Args:
+            source: The centre.
+            radius: Take every vertex within this distance.
+            k: Or take this many, the nearest ones.
+            keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
+
+        Returns:
+            The `vertices` and their `distances`, nearest first.
+
+        Example:
+            >>> len(surface.neighborhood(0, k=10).vertices)
+            10
+        """
+        found = self.neighborhoods([source], radius, k, **keywords)
         return Neighborhood(found.vertices, found.distances)
 
     def neighborhoods(
@@ -85,81 +140,87 @@ class RemoteSurface:
         sources: Any = None,
         radius: float | None = None,
         k: int | None = None,
-        **options: Unpack[Keywords],
+        **keywords: Unpack[Keywords],
     ) -> Neighborhoods:
-        body = {"sources": _locations(sources), "radius": radius, "k": k, **options}
-        with np.load(io.BytesIO(self._post("neighborhoods", body, _NPZ).content)) as matrix:
-            indptr, vertices = matrix["indptr"].astype(np.int64), matrix["indices"].astype(np.int32)
-            return Neighborhoods(indptr, vertices, matrix["data"], self.summary.vertex_count)
+        """The vertices around each of many locations.
+
+        Args:
+            sources: The centres; by default every vertex.
+            radius: Take every vertex within this distance.
+            k: Or take this many, the nearest ones.
+            keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
+
+        Returns:
+            A row for each source, in CSR form.
+
+        Example:
+            >>> searchlights = surface.neighborhoods(k=10).to_sparse()
+        """
+        checked_options(keywords)
+        body = {"sources": self._optional_list(sources, "sources"), "radius": radius, "k": k, **keywords}
+        found = load_arrays(self._post("neighborhoods", body, NPZ))
+        return Neighborhoods(found["indptr"], found["indices"], found["data"], self._vertex_count)
 
     def samples(self, count: int, metric: Metric | None = None) -> Ints:
+        """Vertices that are spread evenly over the shape.
+
+        Args:
+            count: How many.
+            metric: The metric, if not the default one.
+
+        Returns:
+            Vertex numbers, each as far as can be from the ones before it.
+
+        Example:
+            >>> landmarks = surface.samples(20)
+        """
         answer = self._connection.send(
             "GET", f"/samples/{self.id}", params={"count": count, "metric": metric}
         )
         return np.array(answer.json()["vertices"], np.int32)
 
     def variant(self, avoid: Any = None, cost: Any = None) -> "RemoteSurface":
+        """Store the same shape with some vertices closed, or with a cost for passing each.
+
+        Args:
+            avoid: Vertex numbers, a mask or a file of either. These vertices go, with their faces.
+            cost: A positive number for each vertex, or a file of them.
+
+        Returns:
+            A shape on the server with the same vertex numbers and an id of its own.
+
+        Example:
+            >>> surface.variant(avoid=[500]).path(0, 500).arrived
+            False
+        """
         if avoid is not None:
-            avoid = as_array(avoid, "avoid")
-            is_mask = avoid.dtype == bool and avoid.shape == (self.summary.vertex_count,)
-            avoid = np.flatnonzero(avoid) if is_mask else avoid.ravel()
+            avoid = vertex_list(avoid, self._vertex_count, "avoid", InvalidGeometryError).ravel()
         elif cost is None:
             return self
-        path, body = f"/meshes/{self.id}/variants", {"avoid": avoid, "cost": cost}
-        answer = self._connection.send("POST", path, body=body, invalid=InvalidGeometryError)
-        return RemoteSurface(self._connection, answer.json())
+        body = {"avoid": avoid, "cost": vertex_values(cost, self._vertex_count)}
+        answer = self._connection.send(
+            "POST", f"/meshes/{self.id}/variants", body=body, invalid=InvalidGeometryError
+        )
+        variant = RemoteSurface(self._connection, answer.json())
+        variant.metadata = self.metadata
+        return variant
+
+    def save(self, file: str | os.PathLike[str], /, **values: Any) -> None:
+        """Write the shape, values for its vertices, or both, on this machine.
+
+        Args:
+            file: Its extension names the format, such as `.ply`, `.vtp`, `.shape.gii` or `.csv`.
+            values: For each name, a number or a row of numbers for each vertex.
+
+        Example:
+            >>> surface.save("field.vtp", distance=surface.distances(0))
+        """
+        save_shape(file, self.vertices, self.faces, values, self.metadata)
 
     def delete(self) -> None:
-        """Remove the shape from the server, for every client that has uploaded the same one."""
+        """Remove the shape from the server, for every client that has uploaded the same one.
+
+        Example:
+            >>> surface.variant(avoid=[500]).delete()
+        """
         self._connection.send("DELETE", f"/meshes/{self.id}")
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_fetched": None}
-
-    @property
-    def _geometry(self) -> Geometry:
-        # Before Python 3.12, `cached_property` holds a lock, which a forked child would wait for.
-        if self._fetched is None:
-            answer = self._connection.send("GET", f"/meshes/{self.id}/geometry", accept="*/*")
-            self._fetched = read(answer.content, "geometry.ply")
-        return self._fetched
-
-    def _post(self, route: str, body: dict[str, Any], accept: str = "application/json") -> httpx.Response:
-        return self._connection.send("POST", f"/{route}/{self.id}", body=body, accept=accept)
-
-    def _distances(self, body: dict[str, Any]) -> Floats:
-        return np.load(io.BytesIO(self._post("distances", body, _NPY).content))
-
-    def _paths(self, body: dict[str, Any]) -> list[Path]:
-        answer = self._connection.send("POST", "/paths", body={"mesh_id": self.id, **body})
-        return [_path(found) for found in orjson.loads(answer.content)["paths"]]
-
-
-def _path(found: dict[str, Any]) -> Path:
-    values = {name: found[name] for name in Path._fields}
-    values["length"] = np.inf if found["length"] is None else found["length"]
-    values["points"] = np.array(found["points"], np.float64).reshape(-1, 3)
-    values |= {
-        name: np.array(found[name], np.int32) for name in ("vertices", "faces") if found[name] is not None
-    }
-    return Path(**values)
-
-
-def _location(location: Any) -> Any:
-    """In JSON three numbers are a point, so a list in a location's place must not get that far."""
-    if not isinstance(location, int | Point) and np.ndim(location):
-        raise InvalidQueryError("a location is a vertex number, or graphwalks.Point(x, y, z)")
-    return location
-
-
-def _locations(locations: Any) -> Any:
-    if locations is None:
-        return None
-    plain = locations.tolist() if hasattr(locations, "tolist") else locations
-    return [_location(each) for each in plain] if np.iterable(plain) else [plain]
-
-
-def _pairs(pairs: Any) -> list[Any]:
-    if isinstance(pairs, np.ndarray) and pairs.ndim == 2 and pairs.dtype.kind in "iu":
-        return pairs.tolist()
-    return [_locations(pair) for pair in pairs] if np.iterable(pairs) else [pairs]

@@ -1,14 +1,12 @@
 """Puts the ASGI application together."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from ..viewer import pages
 from .middleware import Gateway
-from .openapi import complete_schema
+from .openapi import complete_schema, refuse_parameters
 from .routes import distances, meshes, neighborhoods, paths, status, uploads
 from .service import Service
 
@@ -25,25 +23,20 @@ async def _pass_to_gateway(request: Request, error: Exception) -> Response:
 
 
 def create_app(service: Service) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        await service.close()
-
     app = FastAPI(
         title="GraphWalks",
         summary="Geodesic paths, distances and neighbourhoods on meshes and point clouds.",
         version=status.VERSION,
-        lifespan=lifespan,
+        lifespan=lambda app: service.running(),
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        exception_handlers={HTTPException: _pass_to_gateway},
+        exception_handlers={HTTPException: _pass_to_gateway, RequestValidationError: refuse_parameters},
         routes=ROUTES,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.service = service
-    app.add_middleware(Gateway, settings=service.settings, metrics=service.metrics)
+    app.add_middleware(Gateway, service=service)
     pages.mount(app)
     complete_schema(app, has_key=service.settings.api_key is not None)
     return app

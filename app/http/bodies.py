@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from starlette.types import Message, Receive
 
 from ..jobs import costs
-from ..jobs.scheduler import Job
+from ..jobs.job import Job
 from ..problems import QueueFullError, RequestTimeoutError
 from ..settings import Limits
 

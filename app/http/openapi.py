@@ -1,37 +1,58 @@
-"""Declares routes that parse their own requests, and describes them in the OpenAPI schema."""
+"""Declares routes. FastAPI reads and describes their paths, query strings and answers.
 
-from collections.abc import Callable, Coroutine
+Bodies are read by `parsing`, since FastAPI would turn a list of millions into Python objects on the event
+loop. So only their schemas are added here.
+"""
+
+from collections.abc import Callable, Coroutine, Sequence
 from functools import cache
-from typing import Any
+from typing import Annotated, Any, get_type_hints
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Path, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from ..media_types import JSON, NPY
 from ..problems import PROBLEM_TYPE
-from .encoding import JSON
+from .parsing import gather_parameters, refusal
 from .schemas.answers import Problem
+from .schemas.requests import Fields
+
+MeshId = Annotated[str, Path(description="The `id` in the answer to an upload.")]
 
 _REFERENCE = "#/components/schemas/{model}"
 _BINARY = {"type": "string", "format": "binary"}
 _referenced: dict[type[BaseModel], None] = {}
 
 
-class _DirectRoute(APIRoute):
-    """Calls its function with the request and the path's parameters, sparing FastAPI's own parsing."""
+class _StrictRoute(APIRoute):
+    """Refuses a parameter that is unknown or has two values, which FastAPI would pass over."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+        hints = [hint for name, hint in get_type_hints(self.endpoint).items() if name != "return"]
+        model = next((hint for hint in hints if isinstance(hint, type) and issubclass(hint, Fields)), Fields)
+
         async def handle(request: Request) -> Response:
-            return await self.endpoint(request, **request.path_params)
+            if request.scope["query_string"]:
+                gather_parameters(model, request.query_params.multi_items())
+            return await handler(request)
 
         return handle
 
 
-def make_router(tag: str) -> APIRouter:
+async def refuse_parameters(request: Request, error: RequestValidationError) -> Response:
+    raise refusal([fault | {"loc": fault["loc"][1:]} for fault in error.errors()])
+
+
+def make_router(tag: str, *, strict: bool = True) -> APIRouter:
     """A router whose operations are named after their functions."""
     return APIRouter(
-        tags=[tag], route_class=_DirectRoute, generate_unique_id_function=lambda route: route.name
+        tags=[tag],
+        route_class=_StrictRoute if strict else APIRoute,
+        generate_unique_id_function=lambda route: route.name,
     )
 
 
@@ -40,66 +61,44 @@ def _reference(model: type[BaseModel]) -> dict[str, str]:
     return {"$ref": _REFERENCE.format(model=model.__name__)}
 
 
-def _as_text(field: dict[str, Any]) -> dict[str, Any]:
-    """A field's schema for a query string or a form, neither of which has a null."""
-    schema = {key: value for key, value in field.items() if key != "anyOf" and value not in (None, [])}
-    choices = [choice for choice in field.get("anyOf", []) if choice.get("type") != "null"]
-    return schema | ({"anyOf": choices} if len(choices) > 1 else choices[0] if choices else {})
-
-
-def _parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
-    schema = model.model_json_schema()
-    return [
-        {
-            "name": name,
-            "in": "query",
-            "required": name in schema.get("required", []),
-            "description": field.get("description", ""),
-            "schema": _as_text(field),
-        }
-        for name, field in schema["properties"].items()
-    ]
-
-
-def _form(model: type[BaseModel]) -> dict[str, Any]:
-    fields = {name: _as_text(field) for name, field in model.model_json_schema()["properties"].items()}
-    file = _BINARY | {"description": "The shape. The extension of its name tells the format."}
-    properties = {"file": file, **fields}
-    return {"type": "object", "properties": properties, "required": ["file"], "additionalProperties": False}
-
-
 def operation(
-    *answers: type[BaseModel],
-    parameters: type[BaseModel] | None = None,
+    answer: Any = None,
+    *,
     body: type[BaseModel] | None = None,
     form: type[BaseModel] | None = None,
-    other_type: str | None = None,
+    array_body: str | None = None,
+    other_types: Sequence[str] = (),
     statuses: dict[int, str] | None = None,
 ) -> dict[str, Any]:
-    """The keywords for a route's decorator. `other_type` is a media type that it answers in besides JSON."""
-    content: dict[str, Any] = {}
-    if answers:
-        schemas = [_reference(answer) for answer in answers]
-        content[JSON] = {"schema": {"anyOf": schemas} if len(schemas) > 1 else schemas[0]}
-    if other_type:
-        content[other_type] = {"schema": _BINARY}
-    statuses = statuses or {200: "The answer."}
-    responses: dict[int | str, Any] = {
-        status: {"description": text, **({"content": content} if content else {})}
-        for status, text in statuses.items()
-    }
+    """The keywords for a route's decorator.
+
+    `answer` is the model of its JSON, and `other_types` are the media types that it also answers in.
+    `array_body` describes a body that is a `.npy` file.
+    """
+    responses: dict[int | str, dict[str, Any]] = {}
+    for status, text in (statuses or {200: "The answer."}).items():
+        responses[status] = {"description": text, "model": answer}
+        if other_types:
+            responses[status]["content"] = {other: {"schema": _BINARY} for other in other_types}
+    first = next(iter(responses))
     problem = {PROBLEM_TYPE: {"schema": _reference(Problem)}}
     responses["4XX"] = {"description": "The request is at fault, or the queue is full.", "content": problem}
     responses["5XX"] = {"description": "The store is down or full, or time ran out.", "content": problem}
-    extra: dict[str, Any] = {"parameters": _parameters(parameters)} if parameters else {}
-    if body:
-        accepted = {"multipart/form-data": {"schema": _form(form)}} if form else {}
-        extra["requestBody"] = {"required": True, "content": accepted | {JSON: {"schema": _reference(body)}}}
+    accepted: dict[str, Any] = {
+        media_type: {"schema": _reference(model)}
+        for media_type, model in (("multipart/form-data", form), (JSON, body))
+        if model
+    }
+    if array_body:
+        # Generators of clients know only the second.
+        accepted = {name: {"schema": _BINARY} for name in (NPY, "application/octet-stream")}
+    request_body = {"required": True, "description": array_body or "", "content": accepted}
     return {
-        "status_code": next(iter(statuses)),
-        "response_class": Response,
+        "status_code": first,
+        "response_model": answer,
+        **({} if answer else {"response_class": Response}),
         "responses": responses,
-        "openapi_extra": extra,
+        "openapi_extra": {"requestBody": request_body} if accepted else None,
     }
 
 
@@ -112,7 +111,8 @@ def complete_schema(app: FastAPI, *, has_key: bool) -> None:
         _, models = models_json_schema(
             [(model, "validation") for model in _referenced], ref_template=_REFERENCE
         )
-        schema = generate() | {"components": {"schemas": models["$defs"]}}
+        schema = generate()
+        schema["components"]["schemas"] = models["$defs"] | schema["components"]["schemas"]
         if has_key:
             schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
             schema["security"] = [{"key": []}]

@@ -1,137 +1,147 @@
-"""Admits requests to a bounded queue and runs their work on threads.
+"""Admits requests to bounded queues, and runs their work on threads once there is memory for it.
 
-Work goes to one of three lanes by its size. Each lane has its own threads and its own places in the
-queue, so that large requests can neither hold up small ones nor crowd them out.
+Work goes to one of three queues by its size. Each has its own places, its own threads and its own pool for
+chunks, so that large requests can neither hold up small ones nor crowd them out.
 """
 
 import asyncio
 import contextvars
-import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from graphwalks.work import supervised
 
 from ..monitoring.metrics import Metrics
-from ..problems import AbandonedError, DeadlineExceededError, QueueFullError
+from ..problems import AbandonedError, QueueFullError
 from ..settings import Limits
+from .costs import SMALL_WORK, Cost
+from .job import Job, Queue, current_job, job_of_thread
+from .memory import POLL_SECONDS, Memory
+
+__all__ = ["Job", "Scheduler", "current_job"]
 
 Result = TypeVar("Result")
+HasLeft = Callable[[], Awaitable[bool]] | None
 
+_MEDIUM_WORK = 5e7
 _WATCH_SECONDS = 0.05
+_NICENESS = 5
+"""Gives a small job's thread three times a larger one's share of a busy core."""
+# A GPU merges the requests that wait for it at the same time, so it gains from many more threads.
+_SMALL_THREADS_ON_GPU = 64
 
 
-@dataclass
-class Lane:
-    name: str
-    max_work: float
-    """In vertices visited."""
-    places: int
-    threads: int
-    admitted: int = 0
-    executor: ThreadPoolExecutor = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.executor = ThreadPoolExecutor(self.threads, f"{self.name}-lane")
+async def _check(job: Job, has_left: HasLeft) -> None:
+    if has_left and await has_left():
+        raise AbandonedError("the client left")
+    job.check()
 
 
-@dataclass
-class Job:
-    """One request's place in the queue, and what its threads need in order to know when to stop."""
-
-    seconds: float
-    started: float = field(default_factory=time.monotonic)
-    lane: Lane | None = None
-    ended: bool = False
-    stage: str = "queued"
-    progress: float = 0.0
-
-    def check(self) -> None:
-        if self.ended:
-            raise AbandonedError("nobody waits for this work any more")
-        if time.monotonic() - self.started > self.seconds:
-            raise DeadlineExceededError(
-                f"the request passed its deadline of {self.seconds:g} s; "
-                "split it, or raise GRAPHWALKS_DEADLINE_SECONDS"
-            )
-
-    def report(self, done: float, total: float) -> None:
-        self.progress = min(done / total, 1.0) if total else 0.0
-
-    def move_to(self, lane: Lane | None) -> None:
-        """Like all that counts places, this runs on the event loop."""
-        if self.lane:
-            self.lane.admitted -= 1
-        if lane:
-            lane.admitted += 1
-        self.lane = lane
-
-    def end(self) -> None:
-        self.ended = True
-        self.move_to(None)
-
-
-_current_job: contextvars.ContextVar[Job] = contextvars.ContextVar("job")
-
-
-def current_job() -> Job:
-    """The job that this thread works on; outside the scheduler, one that never ends."""
-    return _current_job.get(None) or Job(float("inf"))
+async def _watch(future: asyncio.Future[Any], job: Job, has_left: HasLeft) -> None:
+    """Wait for `future`, but not past the job's deadline or its client's leaving."""
+    while not (await asyncio.wait([future], timeout=_WATCH_SECONDS))[0]:
+        await _check(job, has_left)
 
 
 class Scheduler:
-    def __init__(self, limits: Limits, small_threads: int, metrics: Metrics) -> None:
-        self._limits = limits
+    def __init__(self, limits: Limits, memory: Memory, threads: int, on_gpu: bool, metrics: Metrics) -> None:
+        self._limits, self._memory, self._threads = limits, memory, threads
         self._running = metrics.running
-        self._lanes = [
-            Lane("small", 1e6, limits.max_queue, small_threads),
-            Lane("medium", 5e7, max(limits.max_queue // 4, 1), 4),
-            Lane("large", float("inf"), max(limits.max_queue // 16, 1), 2),
+        places = limits.max_queue
+        self._queues = [
+            Queue("small", SMALL_WORK, places, _SMALL_THREADS_ON_GPU if on_gpu else threads + 2),
+            Queue("medium", _MEDIUM_WORK, max(places // 4, 1), 4, _NICENESS, spared_memory=1 / 16),
+            Queue("large", float("inf"), max(places // 16, 1), 2, _NICENESS, spared_memory=1 / 4),
         ]
-        for lane in self._lanes:
-            metrics.admitted.labels(lane.name).set_function(partial(getattr, lane, "admitted"))
+        for queue in self._queues:
+            metrics.admitted.labels(queue.name).set_function(partial(getattr, queue, "admitted"))
 
-    def _lane_for(self, work: float) -> Lane:
-        return next(lane for lane in self._lanes if work <= lane.max_work)
+    def _queue_for(self, work: float) -> Queue:
+        return next(queue for queue in self._queues if work <= queue.max_work)
 
     def admit(self, job: Job, work: float) -> None:
         """Give a job a place among those of its size, which it keeps until its answer is sent."""
-        lane = self._lane_for(work)
-        if lane is not job.lane and lane.admitted >= lane.places:
-            raise QueueFullError(f"the queue for {lane.name} requests is full; try again shortly")
-        job.move_to(lane)
+        queue = self._queue_for(work)
+        if queue is not job.queue and queue.admitted >= queue.places:
+            raise QueueFullError(f"the queue for {queue.name} requests is full; try again shortly")
+        job.move_to(queue)
 
-    def start(self, job: Job, work: float, function: Callable[[], Result]) -> Future[Result]:
-        def supervise() -> Result:
-            _current_job.set(job)
-            job.check()
-            with (
-                self._running.track_inprogress(),
-                supervised(job.check, max_items=self._limits.max_answer_items, progress=job.report),
-            ):
-                return function()
-
-        return self._lane_for(work).executor.submit(contextvars.copy_context().run, supervise)
+    def end(self, job: Job) -> None:
+        """Free a job's place. Its memory is free once its thread has stopped."""
+        job.ended = True
+        job.move_to(None)
+        if not job.running:
+            self._memory.release(job)
 
     async def run(
-        self, job: Job, work: float, function: Callable[[], Result], has_left: Callable[[], Awaitable[bool]]
+        self, job: Job, function: Callable[[], Result], price: Callable[[], Cost], has_left: HasLeft = None
     ) -> Result:
-        """Wait for `function`, but not past the job's deadline or its client's leaving."""
-        future = asyncio.wrap_future(self.start(job, work, function))
+        """Call `function` on a thread. `price` is asked anew while the job waits, as tables come and go."""
+        cost = price()
+        self._memory.shrink(job, 0)
+        self._memory.check(job, cost.bytes_on(1))
+        queue = self._queue_for(cost.work)
+        if job.queue and job.queue.max_work > queue.max_work:
+            queue = job.queue
+        await self._take_thread(job, queue, has_left)
         try:
-            while not (await asyncio.wait([future], timeout=_WATCH_SECONDS))[0]:
-                if await has_left():
-                    raise AbandonedError("the client left")
-                job.check()
+            while True:
+                cost = price()
+                threads = cost.threads_within(self._memory.most_for(job) / 2, self._threads)
+                if self._memory.try_claim(job, queue, cost.bytes_on(threads)):
+                    break
+                await asyncio.sleep(POLL_SECONDS)
+                await _check(job, has_left)
+            work = partial(self._supervise, job, queue, cost, threads, function)
+            future = asyncio.wrap_future(queue.executor.submit(contextvars.copy_context().run, work))
+        except BaseException:
+            queue.free_threads.release()
+            raise
+        job.running = True
+        future.add_done_callback(partial(self._finish, job, queue))
+        try:
+            await _watch(future, job, has_left)
             return future.result()
         finally:
-            future.cancel()
             # An error's traceback holds this frame; the cycle would keep a shape's arrays in memory.
             del future
 
+    async def _take_thread(self, job: Job, queue: Queue, has_left: HasLeft) -> None:
+        if not queue.free_threads.locked():
+            await queue.free_threads.acquire()
+            return
+        turn = asyncio.ensure_future(queue.free_threads.acquire())
+        try:
+            await _watch(turn, job, has_left)
+        except BaseException:
+            if not turn.cancel():
+                queue.free_threads.release()
+            raise
+
+    def _supervise(
+        self, job: Job, queue: Queue, cost: Cost, threads: int, function: Callable[[], Result]
+    ) -> Result:
+        def on_size(items: int) -> None:
+            self._memory.grow(job, items * cost.per_item + threads * cost.per_thread)
+
+        job_of_thread.set(job)
+        job.check()
+        most = self._limits.max_answer_items
+        with (
+            self._running.track_inprogress(),
+            supervised(job.check, most, job.report, on_size=on_size, pool=queue.name, max_threads=threads),
+        ):
+            return function()
+
+    def _finish(self, job: Job, queue: Queue, future: asyncio.Future[Any]) -> None:
+        job.running = False
+        queue.free_threads.release()
+        if not future.cancelled():
+            future.exception()  # Otherwise asyncio would log an abandoned job's error as overlooked.
+        if job.ended:
+            self._memory.release(job)
+
     def close(self) -> None:
-        for lane in self._lanes:
-            lane.executor.shutdown(cancel_futures=True)
+        for queue in self._queues:
+            queue.executor.shutdown(cancel_futures=True)

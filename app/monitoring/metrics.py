@@ -16,11 +16,15 @@ class Metrics:
             buckets=_SECONDS,
             registry=registry,
         )
+        # Dashboards know a queue by the label `lane`.
         self.admitted = Gauge(
             "graphwalks_queue_requests", "Requests waiting or at work.", ["lane"], registry=registry
         )
         self.running = Gauge("graphwalks_running_jobs", "Threads at work on requests.", registry=registry)
         self.hot_bytes = Gauge("graphwalks_hot_bytes", "Memory of the hot shapes.", registry=registry)
+        self.claimed_bytes = Gauge(
+            "graphwalks_claimed_bytes", "Memory set aside for requests in progress.", registry=registry
+        )
         self.shape_lookups = Counter(
             "graphwalks_shape_cache_total",
             "Shapes found in the process (hit) or read from the store (miss).",

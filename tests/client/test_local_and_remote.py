@@ -94,9 +94,9 @@ def test_files(load, tmp_path):
     trimesh.Trimesh(*SOUP, process=False).export(tmp_path / "Blatt ü.PLY")
     assert load(tmp_path / "Blatt ü.PLY").summary.component_count == 1
     assert load(str(tmp_path / "Blatt ü.PLY"), weld=None).summary.component_count == len(FACES)
+    with pytest.raises(FileNotFoundError):
+        load(tmp_path / "a.ply")
     for name, error in ("a.ply", graphwalks.InvalidFileError), ("a.doc", graphwalks.UnsupportedFormatError):
-        with pytest.raises(FileNotFoundError):
-            load(tmp_path / name)
         (tmp_path / name).write_text("no shape")
         with pytest.raises(error):
             load(tmp_path / name)
@@ -115,7 +115,7 @@ def test_files(load, tmp_path):
         lambda sheet: sheet.path(0, 1, tolerance=np.nan),
         lambda sheet: sheet.paths([(0, 1, 2)]),
         lambda sheet: sheet.distances([]),
-        lambda sheet: sheet.distances(0, VERTICES[:, 0] == 4),
+        lambda sheet: sheet.distances(0, VERTICES[1:, 0] == 4),
         lambda sheet: sheet.distance_matrix(np.array([[1, 2, 3]])),
         lambda sheet: sheet.neighborhood(0),
         lambda sheet: sheet.neighborhood(0, radius=np.inf, k=3),
@@ -177,6 +177,6 @@ def test_every_remote_method_has_the_parameters_of_the_local_one():
         found = inspect.signature(function).parameters.values()
         return [(each.name, each.default) for each in found if each.kind != each.VAR_KEYWORD]
 
-    for name, method in inspect.getmembers(RemoteSurface, inspect.isfunction):
+    for name, method in inspect.getmembers_static(RemoteSurface, inspect.isfunction):
         if not name.startswith("_") and name != "delete":
             assert parameters(method) == parameters(getattr(Surface, name))

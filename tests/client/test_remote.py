@@ -108,4 +108,4 @@ def test_the_key_comes_from_the_environment_and_stays_out_of_errors(server, monk
 
 def test_a_limit_is_the_librarys_error(client):
     with pytest.raises(LimitExceededError, match="matrix"):
-        client.surface(VERTICES, FACES).distance_matrix([0] * 101)
+        client.surface(VERTICES, FACES).distance_matrix([0], [0] * 10_001)

@@ -39,7 +39,7 @@ def test_shapes_past_a_limit(serve, limit, value):
         ("max_pairs", 20_000, "distances", {"pairs": [[0, 1]] * 50_000}),
         ("max_request_bytes", 50, "distances", {"pairs": [[0, 1]] * 50}),
         ("max_matrix_cells", 8, "distances", {"sources": [0, 1, 2]}),
-        ("max_memory_bytes", 10**6, "distances", {"sources": [0] * 1000}),
+        ("max_memory_bytes", 10**6, "neighborhoods", {"sources": [0] * 1000, "k": 100}),
         ("max_beam_width", 4, "distances", {"pairs": [[0, 1]], "beam_width": 5}),
         ("max_work", 1000, "distances", {"sources": list(range(50))}),
         ("max_answer_items", 500, "neighborhoods", {"k": 6}),
@@ -48,9 +48,10 @@ def test_shapes_past_a_limit(serve, limit, value):
 def test_queries_past_a_limit_are_refused_before_any_work(serve, limit, value, route, body):
     server = serve(**{limit: value})
     mesh = upload(server, sheet(10))
+    lookups = server.metric("graphwalks_shape_cache_total")
     response = server.client.post(f"/{route}/{mesh}", json=body)
     assert limit.upper() in refusal(response, 413, "limit_exceeded")
-    assert server.metric("graphwalks_shape_cache_total") == 0
+    assert server.metric("graphwalks_shape_cache_total") == lookups
 
 
 def test_answers_of_unknown_size_stop_at_the_limit(serve):

@@ -73,7 +73,7 @@ def test_options_count_wherever_they_are_given(server):
         answer(server.client.post("/meshes", files=file, data={"weld": "OFF"})),
     ]
     assert (welded["component_count"], apart[0]["component_count"]) == (1, 2)
-    assert apart == [apart[0]] * 3
+    assert len({record["id"] for record in apart}) == 1
     assert "twice" in refusal(
         server.client.post("/meshes?weld=0.1", json={**SEAM, "weld": 0.2}), 422, "invalid_request"
     )

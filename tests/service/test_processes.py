@@ -37,7 +37,7 @@ def test_a_life_from_the_sample_to_a_graceful_end(tmp_path):
         url = redis.url.replace("//", "//:hunter2@")
         with Server(tmp_path, redis_url=url, api_key="sesame", sample=True) as server:
             (command,) = (shlex.split(line) for line in server.output.splitlines() if "curl" in line)
-            assert answer(server.client.post(command[1], content=command[-1]))["paths"][0]["length"] > 0
+            assert answer(server.client.get(command[1]))["distances"][0] > 0
             listening = [c.laddr for c in psutil.Process(server.process.pid).net_connections() if not c.raddr]
             assert listening == [("127.0.0.1", server.port)]
             server.client.get("/meshes?key=sesame", headers={"X-Request-ID": "mistake"})
@@ -62,7 +62,7 @@ def test_a_life_from_the_sample_to_a_graceful_end(tmp_path):
 
 @pytest.mark.skipif(not psutil.LINUX, reason="sets another process's resource limits")
 def test_a_full_disk_and_a_memory_cap_refuse_without_harm(tmp_path):
-    with Server(tmp_path, max_memory_bytes="1GiB") as server:
+    with Server(tmp_path, max_memory_bytes="1.5GiB") as server:
         process, mesh = psutil.Process(server.process.pid), upload(server, sheet(20))
         expected = field(server, mesh)
 
@@ -72,11 +72,12 @@ def test_a_full_disk_and_a_memory_cap_refuse_without_harm(tmp_path):
         assert not list((tmp_path / "data/v1/staging").iterdir())
         process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
 
-        process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + 200 * 2**20,) * 2)
         cloud = np.zeros((10**6, 3)), np.empty((0, 3), int)
         assert "MAX_MEMORY" in refusal(send_shape(server, cloud), 413, "limit_exceeded")
         route = f"/distances/{mesh}"
         refusal(server.client.post(route, json={"sources": [0] * 10**5}), 413, "limit_exceeded")
-        refusal(server.client.post(route, json={"sources": [0] * 8000}), 413, "out_of_memory")
+        tall = {"sources": [0] * 5000, "targets": [1] * 4000}
+        process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + 100 * 2**20, psutil.RLIM_INFINITY))
+        refusal(server.client.post(route, json=tall), 413, "out_of_memory")
         assert listed(server) == [mesh]
         assert field(server, mesh) == expected

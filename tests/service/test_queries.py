@@ -145,7 +145,7 @@ def test_variants(server, mesh):
         ("distances/{}?source=-1", "invalid_request", "source"),
         ("distances/{}?source=0&metrik=edges", "invalid_request", "metrik: unknown"),
         ("distances/{}?source=0&metric=edges&metric=surface", "invalid_request", "twice"),
-        ("distances/{}?source_point=1,2", "invalid_request", "three numbers"),
+        ("distances/{}?source_point=1,2,3,4", "invalid_request", "three numbers"),
         ("distances/{}?source_point=1,2,nan", "invalid_request", "finite"),
         ("distances/{}?source_point=1,2,900", "invalid_query", ""),
         ("neighborhoods/{}?source=0", "invalid_request", "radius"),

@@ -1,5 +1,6 @@
 """What the service needs of a store."""
 
+import re
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
@@ -12,6 +13,16 @@ Stream = Generator[bytes, None, None]
 # Far below the 512 MiB that Redis allows, so that no single command holds up its other clients.
 PIECE_BYTES = 4 << 20
 LOCK_POLL_SECONDS = 0.05
+_HASHES = re.compile("(-[0-9a-f]{16,})+$")
+
+
+def kind_of(table: str) -> str:
+    """A table's name without the hashes of the code and the weights that built it."""
+    return _HASHES.sub("", table)
+
+
+def supersedes(table: str, other: str) -> bool:
+    return table != other and kind_of(table) == kind_of(other)
 
 
 class Entry(NamedTuple):
@@ -39,6 +50,14 @@ class Store(Protocol):
 
     def entry(self, mesh_id: str) -> Entry | None: ...
 
+    def replace_record(self, mesh_id: str, record: bytes) -> None:
+        """Change a mesh's record, unless the mesh is gone."""
+
+    def times(self) -> dict[str, int | None]:
+        """For every mesh, what `set_time` was last given."""
+
+    def set_time(self, mesh_id: str, microseconds: int) -> None: ...
+
     def ids(self, after: str, limit: int) -> tuple[list[str], int]:
         """The first `limit` ids that sort after `after`, and the number of all meshes."""
 
@@ -50,7 +69,7 @@ class Store(Protocol):
     def table(self, mesh_id: str, name: str) -> Stream: ...
 
     def put_table(self, mesh_id: str, name: str, table: Pieces) -> None:
-        """Store or replace a table, unless its mesh is gone."""
+        """Store or replace a table, unless its mesh is gone, and drop those that it supersedes."""
 
     def set_progress(self, mesh_id: str, progress: bytes | None, seconds: float = 0) -> None:
         """Attach a note to a mesh for some time, or remove it."""

@@ -1,8 +1,9 @@
 """A store in a folder, which several processes on one machine may share.
 
-v1/meshes/<id>/record, definition     written once
+v1/meshes/<id>/record, definition     durable
 v1/meshes/<id>/<name>.table           derived
 v1/meshes/<id>/progress               its time of change is when it lapses
+v1/times/<id>-<microseconds>          empty; an index that can be made again from the records
 v1/staging/                           what is on its way in or out; a rename makes it count
 v1/locks/                             a file per upload or table in progress
 """
@@ -17,14 +18,14 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from filelock import FileLock, Timeout
 
 from graphwalks.files import replacing
 
 from ...problems import NO_ROOM, StoreFullError, StoreUnavailableError
-from .base import LOCK_POLL_SECONDS, PIECE_BYTES, Entry, Pieces, Stream
+from .base import LOCK_POLL_SECONDS, PIECE_BYTES, Entry, Pieces, Stream, supersedes
 
 _ABANDONED_SECONDS = 3600
 
@@ -70,7 +71,8 @@ class FolderStore:
     def __init__(self, root: Path) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._meshes, self._staging, self._locks = (root / "v1" / n for n in ("meshes", "staging", "locks"))
-        for folder in (self._meshes, self._staging, self._locks):
+        self._times = root / "v1" / "times"
+        for folder in (self._meshes, self._staging, self._locks, self._times):
             folder.mkdir(parents=True, exist_ok=True)
         for left in self._staging.iterdir():
             with suppress(FileNotFoundError):
@@ -131,9 +133,29 @@ class FolderStore:
                 progress = note.read_bytes()
         return Entry(record, progress)
 
-    def ids(self, after: str, limit: int) -> tuple[list[str], int]:
+    def replace_record(self, mesh_id: str, record: bytes) -> None:
+        with self._replacing(self._meshes / mesh_id / "record") as partial:
+            _write(partial, [record], durable=True)
+
+    def _names(self) -> list[str]:
         with _translated():
-            names = [entry.name for entry in os.scandir(self._meshes) if entry.is_dir()]
+            return [entry.name for entry in os.scandir(self._meshes) if entry.is_dir()]
+
+    def times(self) -> dict[str, int | None]:
+        times: dict[str, int | None] = dict.fromkeys(self._names())
+        with _translated():
+            for name in os.listdir(self._times):
+                mesh_id, _, digits = name.partition("-")
+                if mesh_id in times and digits.isdecimal():
+                    times[mesh_id] = max(int(digits), times[mesh_id] or 0)
+        return times
+
+    def set_time(self, mesh_id: str, microseconds: int) -> None:
+        with _translated():
+            (self._times / f"{mesh_id}-{microseconds}").touch()
+
+    def ids(self, after: str, limit: int) -> tuple[list[str], int]:
+        names = self._names()
         return heapq.nsmallest(limit, (name for name in names if name > after)), len(names)
 
     def definition(self, mesh_id: str) -> Stream:
@@ -149,12 +171,18 @@ class FolderStore:
                 return False
             _sync(self._meshes)
         shutil.rmtree(leaving, ignore_errors=True)
+        for file in self._times.glob(f"{mesh_id}-*"):
+            _remove(file)
         return True
 
     def table(self, mesh_id: str, name: str) -> Stream:
         return _read(self._table_file(mesh_id, name))
 
     def put_table(self, mesh_id: str, name: str, table: Pieces) -> None:
+        with _translated(), suppress(FileNotFoundError):
+            for file in list((self._meshes / mesh_id).glob("*.table")):
+                if supersedes(name, unquote(file.stem)):
+                    _remove(file)
         with self._replacing(self._table_file(mesh_id, name)) as partial:
             _write(partial, table, durable=False)
 
@@ -186,6 +214,6 @@ class FolderStore:
             yield
 
 
-def _remove(file: str) -> None:
+def _remove(file: str | Path) -> None:
     with suppress(OSError):
         os.unlink(file)

@@ -1,6 +1,7 @@
 """A store in Redis or Redis Cluster.
 
     graphwalks:v1:{ab}:index               sorted set of the ids that start with `ab`
+    graphwalks:v1:{ab}:times               the same, scored by when each was stored; can be made again
     graphwalks:v1:{ab}:<id>:record         string
     graphwalks:v1:{ab}:<id>:definition     list of pieces
     graphwalks:v1:{ab}:<id>:tables         set of the keys of its tables
@@ -11,29 +12,22 @@ Only keys that expire may be evicted under `volatile-lru`, and a mesh's never do
 """
 
 import itertools
-import logging
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-import redis
-from redis.backoff import NoBackoff
-from redis.exceptions import OutOfMemoryError, RedisClusterException, RedisError
-from redis.retry import Retry
+from redis.exceptions import RedisClusterException, RedisError
 
-from ...problems import InvalidSettingsError, StoreFullError, StoreUnavailableError
+from ...problems import StoreFullError, StoreUnavailableError
 from ..heartbeat import LEASE_SECONDS, heartbeat
-from .base import LOCK_POLL_SECONDS, Entry, Pieces, Stream
+from .base import LOCK_POLL_SECONDS, Entry, Pieces, Stream, supersedes
+from .redis_connection import DOWN, FULL, RedisConnection
 
 _SHARDS = [f"{number:02x}" for number in range(256)]
 _TABLE_SECONDS = 30 * 24 * 3600
 _STAGING_SECONDS = 3600
-_PAUSE_SECONDS = 1
-_FULL = "Redis is full; delete meshes, or give it more memory or disk"
-_DOWN = "Redis cannot be reached; try again shortly"
 
 _START = "redis.call('RPUSH', KEYS[1], ARGV[1]) redis.call('EXPIRE', KEYS[1], ARGV[2])"
 _COMMIT_MESH = """
@@ -53,19 +47,19 @@ redis.call('RENAME', staged, target)
 redis.call('EXPIRE', target, ARGV[1])
 redis.call('SADD', tables, target)
 """
+_SET_TIME = "if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('ZADD', KEYS[2], ARGV[2], ARGV[1]) end"
 _DELETE = """
-local record, definition, progress, tables, index = unpack(KEYS)
+local record, definition, progress, tables, index, times = unpack(KEYS)
 local answer = {redis.call('UNLINK', record), redis.call('SMEMBERS', tables)}
 redis.call('UNLINK', definition, progress, tables)
 redis.call('ZREM', index, ARGV[1])
+redis.call('ZREM', times, ARGV[1])
 return answer
 """
 
-log = logging.getLogger(__name__)
 
-
-def _index(mesh_id: str) -> str:
-    return f"graphwalks:v1:{{{mesh_id[:2]}}}:index"
+def _index(mesh_id: str, name: str = "index") -> str:
+    return f"graphwalks:v1:{{{mesh_id[:2]}}}:{name}"
 
 
 def _key(mesh_id: str, part: str) -> str:
@@ -80,53 +74,8 @@ class RedisStore:
     kind = "redis"
 
     def __init__(self, url: str, timeout: float) -> None:
-        self._url = url
-        self._options: dict[str, Any] = {
-            "socket_timeout": timeout,
-            "socket_connect_timeout": timeout,
-            "max_connections": 1024,
-            "retry": Retry(NoBackoff(), 1, (redis.ConnectionError,)),
-            "protocol": 2,
-        }
-        try:
-            self._node: Any = redis.Redis.from_url(url, **self._options)
-        except ValueError:
-            # The library's own message may quote the password.
-            raise InvalidSettingsError("the Redis URL must look like redis://[:password@]host:port") from None
-        self._client: Any = None
-        self._connecting = threading.Lock()
-        self._paused_until = 0.0
-
-    def _connect(self) -> Any:
-        """The client for what answers at the URL. It is made on first use, since Redis may start later."""
-        info = self._node.info()
-        if info.get("maxmemory") and info.get("maxmemory_policy", "").startswith("allkeys"):
-            log.warning("Redis may evict meshes; set its maxmemory-policy to volatile-lru")
-        if not info.get("aof_enabled"):
-            log.warning("Redis may lose meshes in a crash; set appendonly yes and appendfsync always")
-        with self._connecting:
-            if self._client is None and info.get("cluster_enabled"):
-                self._client = redis.RedisCluster.from_url(self._url, **self._options)
-            self._client = self._client or self._node
-        return self._client
-
-    @contextmanager
-    def _redis(self) -> Iterator[Any]:
-        if time.monotonic() < self._paused_until:
-            raise StoreUnavailableError(_DOWN)
-        try:
-            yield self._client or self._connect()
-        except (RedisError, RedisClusterException) as error:
-            log.warning("Redis failed: %s", type(error).__name__)
-            # MISCONF is what Redis says once it cannot write to its disk.
-            if isinstance(error, OutOfMemoryError) or "MISCONF" in str(error):
-                raise StoreFullError(_FULL) from error
-            if isinstance(error, redis.AuthenticationError):
-                raise StoreUnavailableError("Redis refused the password in the server's URL") from error
-            if isinstance(error, redis.TimeoutError):
-                # Otherwise each request in the queue would wait out a timeout of its own.
-                self._paused_until = time.monotonic() + _PAUSE_SECONDS
-            raise StoreUnavailableError(_DOWN) from error
+        self._connection = RedisConnection(url, timeout)
+        self._redis = self._connection.client
 
     def _run(self, script: str, keys: list[str], *arguments: object) -> Any:
         with self._redis() as client:
@@ -142,9 +91,9 @@ class RedisStore:
                 for count, piece in enumerate(pieces, 2):
                     length = client.rpushx(key, piece)
                     if length == 0:
-                        raise StoreFullError(_FULL)
+                        raise StoreFullError(FULL)
                     if length != count:  # A command was sent again over a new connection.
-                        raise StoreUnavailableError(_DOWN)
+                        raise StoreUnavailableError(DOWN)
             yield key
         finally:
             with suppress(StoreUnavailableError, StoreFullError), self._redis() as client:
@@ -163,16 +112,14 @@ class RedisStore:
         self.contains(_SHARDS[0])
 
     def close(self) -> None:
-        self._node.close()
-        if self._client:
-            self._client.close()
+        self._connection.close()
 
     def add(self, mesh_id: str, record: bytes, definition: Pieces) -> bool:
         with self._staged(mesh_id, definition) as staged:
             keys = [staged, *_keys(mesh_id, "record", "definition"), _index(mesh_id)]
             outcome = self._run(_COMMIT_MESH, keys, mesh_id, record)
         if outcome == b"evicted":
-            raise StoreFullError(_FULL)
+            raise StoreFullError(FULL)
         return outcome == b"added"
 
     def contains(self, mesh_id: str) -> bool:
@@ -183,6 +130,23 @@ class RedisStore:
         with self._redis() as client:
             record, progress = client.mget(_keys(mesh_id, "record", "progress"))
         return None if record is None else Entry(record, progress)
+
+    def replace_record(self, mesh_id: str, record: bytes) -> None:
+        with self._redis() as client:
+            client.set(_key(mesh_id, "record"), record, xx=True)
+
+    def times(self) -> dict[str, int | None]:
+        with self._redis() as client:
+            pipeline = client.pipeline(transaction=False)
+            for shard in _SHARDS:
+                pipeline.zrange(_index(shard), 0, -1)
+                pipeline.zrange(_index(shard, "times"), 0, -1, withscores=True)
+            answers = pipeline.execute()
+        known = {mesh_id: int(score) for scored in answers[1::2] for mesh_id, score in scored}
+        return {mesh_id.decode(): known.get(mesh_id) for ids in answers[::2] for mesh_id in ids}
+
+    def set_time(self, mesh_id: str, microseconds: int) -> None:
+        self._run(_SET_TIME, [_key(mesh_id, "record"), _index(mesh_id, "times")], mesh_id, microseconds)
 
     def ids(self, after: str, limit: int) -> tuple[list[str], int]:
         found: list[bytes] = []
@@ -201,7 +165,7 @@ class RedisStore:
 
     def delete(self, mesh_id: str) -> bool:
         keys = [*_keys(mesh_id, "record", "definition", "progress", "tables"), _index(mesh_id)]
-        removed, tables = self._run(_DELETE, keys, mesh_id)
+        removed, tables = self._run(_DELETE, [*keys, _index(mesh_id, "times")], mesh_id)
         if tables:
             with self._redis() as client:
                 client.unlink(*tables)
@@ -211,6 +175,12 @@ class RedisStore:
         return self._read(_key(mesh_id, f"table:{name}"))
 
     def put_table(self, mesh_id: str, name: str, table: Pieces) -> None:
+        with self._redis() as client:
+            prefix, tables = _keys(mesh_id, "table:", "tables")
+            keys = [key.decode() for key in client.smembers(tables)]
+            if superseded := [key for key in keys if supersedes(name, key.removeprefix(prefix))]:
+                client.unlink(*superseded)
+                client.srem(tables, *superseded)
         with self._staged(mesh_id, table) as staged:
             keys = [staged, *_keys(mesh_id, "record", f"table:{name}", "tables")]
             self._run(_COMMIT_TABLE, keys, _TABLE_SECONDS)

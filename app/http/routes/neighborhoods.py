@@ -1,41 +1,56 @@
 """Neighbourhoods and farthest-point samples."""
 
-import io
-import math
+from typing import Annotated
 
-from fastapi import Request, Response
+import numpy as np
+from fastapi import Query, Request, Response
 
-from graphwalks import Surface
+from graphwalks import Neighborhoods, Surface
+from graphwalks.kernels.arrays import Array, Arrays
 from graphwalks.results import Metric
 
 from ...jobs import costs
+from ...jobs.costs import Cost
+from ...media_types import NPZ
 from ...records import MeshRecord
-from ..encoding import NPZ, binary_response, json_response, wants
-from ..openapi import make_router, operation
+from ..call import Call
+from ..encoding import json_response, npz_response
+from ..openapi import MeshId, make_router, operation
 from ..schemas.answers import NeighborhoodAnswer, NeighborhoodsAnswer, SamplesAnswer
 from ..schemas.requests import NeighborhoodParameters, NeighborhoodsBody, Reach, SamplesParameters
-from ..schemas.values import as_locations
-from ..service import Call
-from .locations import as_headers, for_surface, snapping
+from ..schemas.values import as_locations, for_surface
+from .locations import snapping, with_headers
 
 router = make_router("queries")
 
 
-def _work(call: Call, mesh: MeshRecord, reach: Reach, source_count: int) -> float:
+async def _cost(call: Call, mesh: MeshRecord, reach: Reach, sources: Array | None) -> Cost:
+    count = mesh.vertex_count if sources is None else len(sources)
     if reach.k is None:
-        size = costs.vertices_within(mesh, reach.radius or 0)
+        size = await call.ball_size(mesh, reach, reach.radius or 0, sources, is_answer=True)
     else:
         size = min(reach.k, mesh.vertex_count)
-        costs.check(call.limits, "max_answer_items", source_count * size, "neighbourhood entries")
-    entries = source_count * size
-    return costs.routes(entries, size, reach.beam_width) if reach.method == "walk" else entries
+        costs.check(call.limits, "max_answer_items", count * size, "neighbourhood entries")
+    return costs.neighborhoods(mesh, count, size, reach)
 
 
-@router.get("/neighborhoods/{id}", **operation(NeighborhoodAnswer, parameters=NeighborhoodParameters))
-async def get_neighborhood(request: Request, id: str) -> Response:
+def _as_scipy_saves(found: Neighborhoods) -> Arrays:
+    return {
+        "format": np.array(b"csr"),
+        "_is_array": np.array(True),
+        "shape": np.array([len(found.indptr) - 1, found.vertex_count]),
+        "indptr": found.indptr,
+        "indices": found.vertices,
+        "data": found.distances,
+    }
+
+
+@router.get("/neighborhoods/{id}", **operation(NeighborhoodAnswer))
+async def get_neighborhood(
+    request: Request, id: MeshId, asked: Annotated[NeighborhoodParameters, Query()]
+) -> Response:
     """The vertices within a radius of a source, or its k nearest."""
     call = Call(request)
-    asked = call.parameters(NeighborhoodParameters)
     source = as_locations([asked.source if asked.source_point is None else asked.source_point])
     mesh = await call.mesh(id)
 
@@ -43,45 +58,37 @@ async def get_neighborhood(request: Request, id: str) -> Response:
         found = surface.neighborhood(source.item(), asked.radius, asked.k, **asked.keywords())
         return json_response({"metric": metric, **found._asdict(), **snapping(surface, metric, source)})
 
-    return await call.query(mesh, asked, _work(call, mesh, asked, 1), answer)
+    return await call.query(mesh, asked, await _cost(call, mesh, asked, source), answer)
 
 
-@router.post("/neighborhoods/{id}", **operation(NeighborhoodsAnswer, body=NeighborhoodsBody, other_type=NPZ))
-async def post_neighborhoods(request: Request, id: str) -> Response:
+@router.post(
+    "/neighborhoods/{id}", **operation(NeighborhoodsAnswer, body=NeighborhoodsBody, other_types=[NPZ])
+)
+async def post_neighborhoods(request: Request, id: MeshId) -> Response:
     """Many neighbourhoods as a CSR matrix with a row per source, in JSON or as SciPy's `.npz`."""
     call = Call(request)
-    call.no_parameters()
     body = await call.body(NeighborhoodsBody)
     mesh = await call.mesh(id)
 
     def answer(surface: Surface, metric: Metric) -> Response:
         found = surface.neighborhoods(for_surface(body.sources), body.radius, body.k, **body.keywords())
         snapped = snapping(surface, metric, body.sources)
-        if not wants(request.headers.get("accept", ""), NPZ):
-            rows = {"indptr": found.indptr, "vertices": found.vertices, "distances": found.distances}
-            return json_response({"metric": metric, **rows, **snapped})
-        from scipy.sparse import save_npz
+        if call.wants(NPZ):
+            return with_headers(npz_response(_as_scipy_saves(found)), metric, snapped)
+        rows = {"indptr": found.indptr, "vertices": found.vertices, "distances": found.distances}
+        return json_response({"metric": metric, **rows, **snapped})
 
-        file = io.BytesIO()
-        save_npz(file, found.to_sparse(), compressed=False)
-        response = binary_response(NPZ, file.getbuffer())
-        response.headers.update(as_headers(metric, snapped))
-        return response
-
-    source_count = mesh.vertex_count if body.sources is None else len(body.sources)
-    return await call.query(mesh, body, _work(call, mesh, body, source_count), answer)
+    return await call.query(mesh, body, await _cost(call, mesh, body, body.sources), answer)
 
 
-@router.get("/samples/{id}", **operation(SamplesAnswer, parameters=SamplesParameters))
-async def get_samples(request: Request, id: str) -> Response:
+@router.get("/samples/{id}", **operation(SamplesAnswer))
+async def get_samples(request: Request, id: MeshId, asked: Annotated[SamplesParameters, Query()]) -> Response:
     """Vertices spread evenly over the shape, by geodesic farthest-point sampling."""
     call = Call(request)
-    asked = call.parameters(SamplesParameters)
     mesh = await call.mesh(id)
     costs.check(call.limits, "max_answer_items", min(asked.count, mesh.vertex_count), "samples")
 
     def answer(surface: Surface, metric: Metric) -> Response:
         return json_response({"metric": metric, "vertices": surface.samples(asked.count, metric)})
 
-    # The n-th sample's sweep covers about an n-th of the shape.
-    return await call.query(mesh, asked, 2 * mesh.vertex_count * (1 + math.log(asked.count)), answer)
+    return await call.query(mesh, asked, costs.samples(mesh, asked.count), answer)

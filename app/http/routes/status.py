@@ -1,4 +1,4 @@
-"""Health, readiness, settings and metrics. None of them waits in the queue."""
+"""Health, readiness, settings and metrics. None of them waits in a queue."""
 
 import asyncio
 from importlib.metadata import version
@@ -10,51 +10,49 @@ from graphwalks.formats import EXTENSIONS
 
 from ...problems import NotReadyError
 from ...settings import Limits
-from ..encoding import model_response
+from ..call import Call
 from ..openapi import make_router, operation
 from ..schemas.answers import Health, Info
-from ..service import Call
 
-router = make_router("status")
+# Probes and scrapers may add parameters of their own.
+router = make_router("status", strict=False)
 
 VERSION = version("graphwalks")
 
 
 @router.get("/healthz", **operation(Health))
-async def get_health(request: Request) -> Response:
+async def get_health() -> Health:
     """Whether the process is alive."""
-    return model_response(Health(status="alive"))
+    return Health(status="alive")
 
 
 @router.get("/readyz", **operation(Health))
-async def get_readiness(request: Request) -> Response:
+async def get_readiness(request: Request) -> Health:
     """Whether the kernels are warm and the store can be reached; otherwise 503."""
     service = Call(request).service
     if not service.warm:
         raise NotReadyError("the kernels are being compiled or loaded; try again shortly")
     await asyncio.to_thread(service.store.ping)
-    return model_response(Health(status="ready"))
+    return Health(status="ready")
 
 
 @router.get("/info", **operation(Info))
-async def get_info(request: Request) -> Response:
+async def get_info(request: Request) -> Info:
     """The version, the device, the weights and the limits."""
-    call = Call(request)
-    call.no_parameters()
-    engine = call.service.engine
-    info = Info(
+    service = Call(request).service
+    return Info(
         version=VERSION,
-        device=engine.device,
-        threads=engine.threads,
-        weights=engine.weights_hash,
-        store=call.service.store.kind,
+        compiling=not service.warm,
+        device=service.engine.device,
+        threads=service.engine.threads,
+        weights=service.engine.weights_hash,
+        store=service.store.kind,
         formats=sorted(EXTENSIONS),
-        limits=Limits(**{name: getattr(call.limits, name) for name in Limits.model_fields}),
+        limits=Limits(**{name: getattr(service.settings, name) for name in Limits.model_fields}),
     )
-    return model_response(info)
 
 
-@router.get("/metrics", **operation(other_type="text/plain"))
+@router.get("/metrics", **operation(other_types=["text/plain"]))
 async def get_metrics(request: Request) -> Response:
     """Metrics in Prometheus's text format."""
     return Response(generate_latest(Call(request).service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

@@ -31,7 +31,9 @@ class PathAnswer(BaseModel):
     points: list[Coordinates] = Field(description="From source to target.")
     vertices: list[int] | None = Field(description="Under `edges`: the vertex at each point.")
     faces: list[int] | None = Field(description="Under `surface`: the face of each segment.")
-    method: Literal["walk", "search"] = Field(description="Whether the route is the model's or a search's.")
+    method: Literal["walk", "search", "exact"] = Field(
+        description="What found the route: the model, a search or the exact solver."
+    )
     arrived: bool
     route_bound: float | None = Field(
         ge=0, description="The proven relative excess over the shortest route in the metric's graph."
@@ -81,6 +83,7 @@ class Health(BaseModel):
 
 class Info(BaseModel):
     version: str
+    compiling: bool = Field(description="True until the kernels are ready; queries then wait for them.")
     device: str
     threads: int
     weights: str = Field(description="A hash of the model's weights.")

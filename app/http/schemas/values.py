@@ -20,7 +20,7 @@ def _or_say(message: str) -> GetPydanticSchema:
     )
 
 
-def _list_of(item: Any, convert: Callable[[list[Any]], Array]) -> GetPydanticSchema:
+def list_of(item: Any, convert: Callable[[list[Any]], Array]) -> GetPydanticSchema:
     return GetPydanticSchema(
         lambda _, handler: core_schema.no_info_after_validator_function(
             convert, core_schema.list_schema(handler.generate_schema(item), fail_fast=True)
@@ -33,14 +33,29 @@ def as_locations(locations: list[Any]) -> Array:
     return np.array(locations) if locations else np.empty(0, np.int64)
 
 
+def for_surface(locations: Array | None) -> Any:
+    """Locations as `Surface` takes them: vertices stay an array, and a mix with points becomes lists."""
+    return locations.tolist() if locations is not None and locations.dtype == object else locations
+
+
 def _parse_point(text: str) -> Point:
     try:
-        x, y, z = map(float, text.split(","))
-    except ValueError:
-        raise ValueError("a point is three numbers between commas, such as 0.5,1,-2") from None
-    if not np.isfinite([x, y, z]).all():
+        x, y, *height = map(float, text.split(","))
+        point = Point(x, y, *height)
+    except (ValueError, TypeError):
+        raise ValueError(
+            "a point is three numbers between commas, such as 0.5,1,-2; on a terrain, two"
+        ) from None
+    if not np.isfinite([x, y, *height]).all():
         raise ValueError("a point's coordinates must be finite")
-    return Point(x, y, z)
+    return point
+
+
+def _parse_classes(text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.split(",")]
+    except ValueError:
+        raise ValueError("classes are whole numbers between commas, such as 2,9") from None
 
 
 def _parse_weld(value: object) -> object:
@@ -52,7 +67,7 @@ Number = Annotated[float, Field(allow_inf_nan=False)]
 _Coordinates = tuple[Number, Number, Number]
 _JsonPoint = Annotated[
     Point,
-    GetPydanticSchema(lambda _, handler: handler(_Coordinates)),
+    GetPydanticSchema(lambda _, handler: handler(Annotated[list[Number], Field(min_length=2, max_length=3)])),
     AfterValidator(lambda coordinates: Point(*coordinates)),
 ]
 
@@ -60,22 +75,23 @@ Location = Annotated[
     Vertex | _JsonPoint,
     _or_say("a location is a vertex number from 0, or a point [x, y, z] of finite numbers"),
 ]
-Locations = Annotated[Array, _list_of(Location, as_locations)]
-Pairs = Annotated[Array, _list_of(tuple[Location, Location], lambda rows: as_locations(rows).reshape(-1, 2))]
-VertexList = Annotated[Array, _list_of(Vertex, as_locations)]
-Costs = Annotated[Array, _list_of(Annotated[Number, Field(gt=0)], np.array)]
-Vertices = Annotated[Array, _list_of(_Coordinates, lambda rows: np.array(rows, np.float64).reshape(-1, 3))]
+Locations = Annotated[Array, list_of(Location, as_locations)]
+Pairs = Annotated[Array, list_of(tuple[Location, Location], lambda rows: as_locations(rows).reshape(-1, 2))]
+VertexList = Annotated[Array, list_of(Vertex, as_locations)]
+Costs = Annotated[Array, list_of(Annotated[Number, Field(gt=0)], np.array)]
+Vertices = Annotated[Array, list_of(_Coordinates, lambda rows: np.array(rows, np.float64).reshape(-1, 3))]
 Faces = Annotated[
-    Array, _list_of(tuple[Vertex, Vertex, Vertex], lambda rows: np.array(rows, np.int32).reshape(-1, 3))
+    Array, list_of(tuple[Vertex, Vertex, Vertex], lambda rows: np.array(rows, np.int32).reshape(-1, 3))
 ]
 
 TextPoint = Annotated[
     str,
     AfterValidator(_parse_point),
-    WithJsonSchema({"type": "string", "pattern": "^[^,]+,[^,]+,[^,]+$", "examples": ["0.5,1,-2"]}),
+    WithJsonSchema({"type": "string", "pattern": "^[^,]+,[^,]+(,[^,]+)?$"}),
 ]
+Classes = Annotated[str, AfterValidator(_parse_classes)]
 _Share = Annotated[Number, Field(ge=0, lt=1)]
 Weld = Annotated[
     _Share | None,
-    BeforeValidator(_parse_weld, json_schema_input_type=_Share | Literal["off", False] | None),
+    BeforeValidator(_parse_weld, json_schema_input_type=_Share | Literal["off"] | None),
 ]
