@@ -18,12 +18,13 @@ import xxhash
 from platformdirs import user_cache_path
 
 from benchmarks.peers.contenders import INTERFACES, OURS, PEERS
+from benchmarks.peers.errors import errors_of
 from benchmarks.peers.report import Row, draw_plots, print_report
-from benchmarks.peers.workload import Workload, workload_for
-from graphwalks.kernels.arrays import Array, Arrays
+from benchmarks.peers.workload import workload_for
+from graphwalks.kernels.arrays import Arrays
 from graphwalks.results import DEFAULT_WELD
 
-Trial = tuple[dict[str, float], float, Arrays]
+Trial = tuple[dict[str, float], float, float | None, Arrays]
 
 
 def _trial(name: str, metric: str, folder: Path, patience: float) -> Trial | None:
@@ -41,17 +42,7 @@ def _trial(name: str, metric: str, folder: Path, patience: float) -> Trial | Non
         return None
     figures = json.loads((folder / "figures.json").read_text())
     with np.load(folder / "answers.npz") as answers:
-        return figures["seconds"], figures["megabytes"], dict(answers)
-
-
-def _errors(task: str, answers: Array, fields: Array, work: Workload) -> tuple[float, float, float]:
-    """The mean and the worst relative error of the answers given, and the share that were not."""
-    rows = np.arange(len(answers)) % len(work.sources)
-    truth = fields if task == "field" else fields[rows, work.pairs[: len(answers), 1]]
-    known = (truth > 0) & (truth < 1e30)
-    given = answers[known] < 1e30
-    errors = np.abs(answers[known][given] / truth[known][given] - 1)
-    return float(errors.mean()), float(errors.max()), float(1 - given.mean())
+        return figures["seconds"], figures["megabytes"], figures["from_model"], dict(answers)
 
 
 def _measure(shape: str, arguments: argparse.Namespace, folder: Path) -> Iterator[Row]:
@@ -64,20 +55,23 @@ def _measure(shape: str, arguments: argparse.Namespace, folder: Path) -> Iterato
     for metric in arguments.metrics if len(work.faces) else ["edges"]:
         names = [*PEERS[metric], *OURS, *(INTERFACES if arguments.interfaces else [])]
         fields = np.load(exact) if metric == "surface" and exact.exists() else None
+        exact_matrix = None
         for name in names:
             if name in arguments.skip or not (trial := _trial(name, metric, folder, arguments.patience)):
                 continue
-            seconds, megabytes, answers = trial
+            seconds, megabytes, from_model, answers = trial
             if name == names[0]:
                 fields = answers["field"]
                 if metric == "surface":
                     np.save(exact, fields)
             for key, time in seconds.items():
                 task, _, mode = key.partition(" ")
-                errors = (
-                    _errors(task, answers[key], fields, work) if key in answers and fields is not None else ()
-                )
-                yield Row(label, len(work.vertices), metric, name, task, mode, time, megabytes, *errors)
+                is_checked = key in answers and fields is not None
+                errors = errors_of(task, answers[key], fields, work, exact_matrix) if is_checked else ()
+                row = Row(label, len(work.vertices), metric, name, task, mode, time, megabytes, *errors)
+                yield row._replace(from_model=from_model) if key == "path auto" else row
+            if name == "RoutingKit":
+                exact_matrix = answers["matrix"]
 
 
 def main() -> None:

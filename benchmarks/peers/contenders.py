@@ -22,7 +22,8 @@ class Query(NamedTuple):
 
 
 Queries = dict[str, Query]
-"""By `task` or `task mode`. The tasks are path, batch, field, neighbourhood and matrix."""
+"""By `task` or `task mode`. The tasks are path, batch, field, neighbourhood and matrix, and from new arrays
+first and first-field."""
 SetUp = Callable[[Workload], Queries]
 
 METHODS = ("auto", "walk", "search")
@@ -33,6 +34,11 @@ def _polyline_length(points: Any) -> float:
 
 
 def _queries(surface: Any, metric: str, work: Workload) -> Queries:
+    def as_field(found: Any) -> Any:
+        field = np.full(len(work.vertices), np.inf)
+        field[found.vertices] = found.distances
+        return field
+
     queries = {}
     for method in METHODS:
         options = {"metric": metric, "method": method}
@@ -40,7 +46,7 @@ def _queries(surface: Any, metric: str, work: Workload) -> Queries:
         queries[f"batch {method}"] = Query(partial(surface.pair_distances, **options))
     return queries | {
         "field": Query(partial(surface.distances, metric=metric)),
-        "neighbourhood": Query(partial(surface.neighborhood, radius=work.radius, metric=metric)),
+        "neighbourhood": Query(partial(surface.neighborhood, radius=work.radius, metric=metric), as_field),
         "matrix": Query(partial(surface.distance_matrix, metric=metric)),
     }
 
@@ -61,18 +67,25 @@ def library(metric: Any, _: ExitStack) -> SetUp:
 
 
 def unprepared(metric: Any, _: ExitStack) -> SetUp:
-    """From new arrays to a first `search` path."""
+    """From new arrays to a first path or field."""
     from graphwalks import Engine, Surface
 
     engine = Engine("cpu")
     engine.warm_up()
 
-    def first(work: Workload, source: int, target: int) -> Any:
-        return Surface(work.vertices, work.faces, engine=engine).path(
-            source, target, metric=metric, method="search"
-        )
+    def set_up(work: Workload) -> Queries:
+        def fresh() -> Surface:
+            return Surface(work.vertices, work.faces, engine=engine)
 
-    return lambda work: {"first": Query(partial(first, work), lambda path: path.length)}
+        def first(method: Any, source: int, target: int) -> float:
+            return fresh().path(source, target, metric=metric, method=method).length
+
+        methods = ("auto", "search", "exact") if metric == "surface" else ("auto", "search")
+        return {f"first {method}": Query(partial(first, method)) for method in methods} | {
+            "first-field": Query(lambda source: fresh().distances(source, metric=metric))
+        }
+
+    return set_up
 
 
 def http(metric: str, stack: ExitStack) -> SetUp:
@@ -150,8 +163,14 @@ def routingkit(_: str, __: ExitStack) -> SetUp:
         hierarchy.customize_weights(np.rint(work.edge_lengths * scale).astype(np.uint32))
         return {
             "path": Query(hierarchy.query, lambda answer: answer[0] / scale),
-            "batch": Query(lambda pairs: [hierarchy.query(*pair) for pair in pairs.tolist()]),
-            "matrix": Query(hierarchy.distances_many_to_many),
+            "batch": Query(
+                lambda pairs: [hierarchy.query(*pair) for pair in pairs.tolist()],
+                lambda found: [answer[0] / scale for answer in found],
+            ),
+            "matrix": Query(
+                hierarchy.distances_many_to_many,
+                lambda found: np.reshape(found, (work.matrix.shape[1], -1)) / scale,
+            ),
         }
 
     return set_up
@@ -177,6 +196,9 @@ def meshlib(_: str, __: ExitStack) -> SetUp:
             starts.set(mrmeshpy.VertId(source), True)
             return mrmeshpy.computeSurfaceDistances(mesh, starts, *radius)
 
+        def as_field(values: Any) -> Any:
+            return np.asarray(values.vec_)[: len(work.vertices)]
+
         def first(source: int, target: int) -> Any:
             fresh = mrmeshnumpy.meshFromFacesVerts(work.faces, work.vertices)
             return path(mrmeshpy.GeodesicPathApprox.DijkstraAStar, source, target, fresh)
@@ -184,8 +206,8 @@ def meshlib(_: str, __: ExitStack) -> SetUp:
         modes = mrmeshpy.GeodesicPathApprox.__members__
         return {f"path {name}": Query(partial(path, mode), length) for name, mode in modes.items()} | {
             "first": Query(first, length),
-            "field": Query(field, lambda values: np.asarray(values.vec_)[: len(work.vertices)]),
-            "neighbourhood": Query(lambda source: field(source, work.radius)),
+            "field": Query(field, as_field),
+            "neighbourhood": Query(lambda source: field(source, work.radius), as_field),
         }
 
     return set_up
@@ -194,7 +216,10 @@ def meshlib(_: str, __: ExitStack) -> SetUp:
 def heat_method(_: str, __: ExitStack) -> SetUp:
     from potpourri3d import MeshHeatMethodDistanceSolver as Solver
 
-    return lambda work: {"field": Query(Solver(work.vertices, work.faces).compute_distance)}
+    return lambda work: {
+        "field": Query(Solver(work.vertices, work.faces).compute_distance),
+        "first-field": Query(lambda source: Solver(work.vertices, work.faces).compute_distance(source)),
+    }
 
 
 def edge_flips(_: str, __: ExitStack) -> SetUp:

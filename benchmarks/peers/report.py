@@ -1,6 +1,7 @@
 """The figures as tables and plots."""
 
 from collections.abc import Sequence
+from math import nan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class Row(NamedTuple):
     mean_error: float | None = None
     worst_error: float | None = None
     unanswered: float | None = None
+    from_model: float | None = None
+    """The share of `auto`'s routes that no search replaced."""
 
     @property
     def label(self) -> str:
@@ -36,19 +39,24 @@ class Duel(NamedTuple):
 
 
 DUELS = {
+    "`auto` path / RoutingKit": Duel("edges", "path", "auto", ("RoutingKit",)),
+    "`search` path / RoutingKit": Duel("edges", "path", "search", ("RoutingKit",)),
     "`auto` path / SciPy": Duel("edges", "path", "auto", ("SciPy",)),
     "`search` path / SciPy": Duel("edges", "path", "search", ("SciPy",)),
-    "`search` path / RoutingKit": Duel("edges", "path", "search", ("RoutingKit",)),
-    "`walk` path / RoutingKit": Duel("edges", "path", "walk", ("RoutingKit",)),
     "Set-up / RoutingKit": Duel("edges", "set-up", "", ("RoutingKit",)),
     "Matrix / RoutingKit": Duel("edges", "matrix", "", ("RoutingKit",)),
     "Field / SciPy": Duel("edges", "field", "", ("SciPy",)),
-    "`auto` path / MeshLib": Duel("surface", "path", "auto", ("MeshLib",)),
-    "`search` path / MeshLib": Duel("surface", "path", "search", ("MeshLib",)),
+    "`auto` path / MeshLib, fastest": Duel("surface", "path", "auto", ("MeshLib",)),
+    "`auto` path / MeshLib, accurate": Duel("surface", "path", "auto", ("MeshLib FastMarching",)),
+    "`search` path / MeshLib, fastest": Duel("surface", "path", "search", ("MeshLib",)),
+    "`auto` path / `search`": Duel("surface", "path", "auto", ("GraphWalks search",)),
     "Field / heat or MeshLib": Duel("surface", "field", "", ("heat method", "MeshLib")),
-    "Set-up / heat": Duel("surface", "set-up", "", ("heat method",)),
-    "First answer / MeshLib": Duel("surface", "first", "", ("MeshLib",)),
+    "First field / heat": Duel("surface", "first-field", "", ("heat method",)),
+    "First `auto` path / MeshLib": Duel("surface", "first", "auto", ("MeshLib",)),
+    "First `exact` path / MeshLib": Duel("surface", "first", "exact", ("MeshLib",)),
 }
+_BREAK_EVEN = {"surface": "MeshLib", "edges": "SciPy"}
+"""The peer with the quicker set-up."""
 
 
 def _print_table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
@@ -59,10 +67,25 @@ def _print_table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
 
 def _ratio(rows: Sequence[Row], duel: Duel) -> str:
     rows = [row for row in rows if (row.metric, row.task) == (duel.metric, duel.task)]
-    contender = "GraphWalks, unprepared" if duel.task == "first" else "GraphWalks"
+    contender = "GraphWalks, unprepared" if duel.task.startswith("first") else "GraphWalks"
     ours = [row.seconds for row in rows if (row.contender, row.mode) == (contender, duel.mode)]
-    theirs = [row.seconds for row in rows if row.contender in duel.peers]
+    theirs = [row.seconds for row in rows if {row.contender, row.label} & set(duel.peers)]
     return f"{min(theirs) / ours[0]:.{1 if min(theirs) > ours[0] else 2}f}" if ours and theirs else ""
+
+
+def _break_even(rows: Sequence[Row], metric: str) -> str:
+    """After how many default paths on a new shape we are ahead, set-up included."""
+
+    def seconds(task: str, name: str) -> float:
+        return min(
+            (row.seconds for row in rows if row.task == task and name in (row.contender, row.label)),
+            default=nan,
+        )
+
+    peer = _BREAK_EVEN[metric]
+    ours = next((row.seconds for row in rows if (row.task, row.label) == ("set-up", "GraphWalks")), nan)
+    gain = seconds("path", peer) - seconds("path", "GraphWalks auto")
+    return f"{(ours - seconds('set-up', peer)) / gain:.0f}" if gain > 0 else "never" if gain <= 0 else ""
 
 
 def _is_empty_set_up(row: Row) -> bool:
@@ -73,10 +96,12 @@ def _cell(row: Row) -> str:
     time = f"{row.seconds:.3g} s" if row.seconds >= 1 else f"{row.seconds * 1000:.3g} ms"
     if row.task == "set-up":
         return f"{time}, {row.megabytes:.0f} MB" if "," not in row.contender else time
-    if not row.mean_error or row.mean_error < 1e-6:
-        return time
-    worst = f" ({row.worst_error:.1%})" if row.task == "path" else ""
-    return f"{time}, {row.mean_error:.3%}{worst}" + (f", {row.unanswered:.1%} lost" if row.unanswered else "")
+    parts = [time]
+    if row.mean_error is not None and row.worst_error is not None:
+        parts.append("exact" if row.worst_error < 1e-9 else f"{row.mean_error:.3%} ({row.worst_error:.2%})")
+    parts += [f"{row.unanswered:.1%} lost"] if row.unanswered else []
+    parts += [] if row.from_model is None else [f"{row.from_model:.0%} from the model"]
+    return ", ".join(parts)
 
 
 def print_report(rows: Sequence[Row]) -> None:
@@ -97,12 +122,13 @@ def print_report(rows: Sequence[Row]) -> None:
         print(f"`{metric}`: how many times as fast\n")
         duels = {title: duel for title, duel in DUELS.items() if duel.metric == metric}
         _print_table(
-            ["Shape", "Vertices", *duels],
+            ["Shape", "Vertices", *duels, f"Paths to overtake {_BREAK_EVEN[metric]}"],
             [
                 [
                     shape,
                     f"{sizes[shape]:,}",
                     *(_ratio([r for r in own if r.shape == shape], d) for d in duels.values()),
+                    _break_even([r for r in own if r.shape == shape], metric),
                 ]
                 for shape in shapes
             ],

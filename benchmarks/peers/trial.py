@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.peers.contenders import CONTENDERS, Query
-from benchmarks.peers.workload import BATCH, MATRIX_SIDE, Workload
+from benchmarks.peers.workload import Workload
 
 _FIRST_ANSWERS = 5
 _REPEAT_BELOW = 1.0
@@ -37,13 +37,14 @@ def run(name: str, metric: str, folder: Path) -> None:
     work = Workload.load(folder / "workload.npz")
     calls = {
         "first": work.pairs[:_FIRST_ANSWERS].tolist(),
+        "first-field": work.sources[:2, None].tolist(),
         "path": work.pairs.tolist(),
-        "batch": [[work.batch[:BATCH]]],
+        "batch": [[work.batch]],
         "field": work.sources[:, None].tolist(),
         "neighbourhood": work.sources[:, None].tolist(),
-        "matrix": [work.batch[:MATRIX_SIDE].T.copy()],
+        "matrix": [work.matrix],
     }
-    answers = {}
+    answers, from_model = {}, None
     with ExitStack() as stack:
         set_up = CONTENDERS[name](metric, stack)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
@@ -53,11 +54,14 @@ def run(name: str, metric: str, folder: Path) -> None:
         for key, query in queries.items():
             task = key.split()[0]
             seconds[key], results = _time(query, calls[task])
-            if task in ("first", "path", "field"):
-                answers[key] = np.array([query.read(result) for result in results], np.float64)
+            answers[key] = np.array([query.read(result) for result in results], np.float64)
+            if key == "path auto":
+                from_model = float(np.mean([path.method == "walk" for path in results]))
         peak = _megabytes("VmHWM") - resident
     np.savez(folder / "answers.npz", allow_pickle=False, **answers)
-    (folder / "figures.json").write_text(json.dumps({"seconds": seconds, "megabytes": peak}))
+    (folder / "figures.json").write_text(
+        json.dumps({"seconds": seconds, "megabytes": peak, "from_model": from_model})
+    )
 
 
 if __name__ == "__main__":

@@ -32,6 +32,9 @@ class Workload(NamedTuple):
     pairs: Longs
     """Each starts at one of `sources`, so that their exact fields hold its true length."""
     batch: Longs
+    """Starts with `pairs`."""
+    matrix: Longs
+    """[2, side]: the rows, which start with `sources`, and the columns."""
     radius: float
     welds: bool
 
@@ -70,14 +73,18 @@ def workload_for(shape: str, weld: float | None) -> Workload:
     sources = random.choice(largest, SOURCES, replace=False)
     starts = np.tile(sources, TARGETS_PER_SOURCE // (1 if len(nodes) < _LARGE else 3))
     balls = surface.neighborhoods(tables.shape.vertex_of[nodes[sources]], k=BALL_SIZE, metric="edges")
+    pairs = np.column_stack([starts, random.choice(np.setdiff1d(largest, sources), len(starts))])
+    batch, matrix = random.choice(largest, (BATCH, 2)), random.choice(largest, (2, MATRIX_SIDE))
+    batch[: len(pairs)], matrix[0, :SOURCES] = pairs, sources
     return Workload(
         vertices=tables.shape.positions[nodes],
         faces=faces[faces[:, 0] >= 0].astype(np.int32),
         edges=edges[inside],
         edge_lengths=tables.edge_graph.lengths[inside],
         sources=sources,
-        pairs=np.column_stack([starts, random.choice(np.setdiff1d(largest, sources), len(starts))]),
-        batch=random.choice(largest, (max(BATCH, MATRIX_SIDE), 2)),
+        pairs=pairs,
+        batch=batch,
+        matrix=matrix,
         welds=weld is not None,
         radius=float(np.median(balls.distances[balls.indptr[1:] - 1])),
     )
