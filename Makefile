@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Serving needs torch only for a GPU.
 EXTRAS ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo '[torch]')
+# A test generates a client with this, whose pins clash with ours.
+GENERATOR := .venv/generator
+export PATH := $(PATH):$(CURDIR)/$(GENERATOR)/bin
 
 .PHONY: run test test-bounds lint
 
@@ -30,4 +33,5 @@ $(BIN)/pip:
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	$(PYTHON) -m venv $(GENERATOR) && $(GENERATOR)/bin/pip install openapi-python-client
 	touch $@ .venv/.installed

@@ -28,11 +28,16 @@ log = logging.getLogger(__name__)
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         raise InvalidSettingsError(
             f"cannot listen: {error.strerror}; choose another --port or --host"
         ) from None
+    # Accepted sockets inherit this. Without it, a peer that never reads keeps its socket for good.
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        milliseconds = int(min(2000 * settings.idle_seconds, 2**31 - 1))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+    return listener
 
 
 def _url(listener: socket.socket) -> str:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 Table = TypeVar("Table")
 
@@ -15,6 +15,8 @@ class lazy(Generic[Table]):
         self._build, self._name, self.__doc__ = build, build.__name__, build.__doc__
 
     def __get__(self, owner: object, _: type) -> Table:
+        if owner is None:  # read from the class, as `help` does
+            return cast(Table, self)
         built = vars(owner)
         # A lock for each process: a forked child lacks the thread that held its parent's.
         with built.setdefault(f"_{self._name}_lock_{os.getpid()}", Lock()):
