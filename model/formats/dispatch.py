@@ -23,10 +23,15 @@ _READERS = {
     ".stl": "stl",
     ".gii": "gifti",
     ".pcd": "pcd",
+    ".ptx": "ptx",
+    ".e57": "e57",
+    ".drc": "draco",
+    ".vtk": "vtk_legacy",
+    **dict.fromkeys([".vtp", ".vtu"], "vtk_xml"),
     **dict.fromkeys([".glb", ".gltf"], "gltf"),
     **dict.fromkeys([".las", ".laz"], "las"),
     **dict.fromkeys([".npy", ".npz"], "npy"),
-    **dict.fromkeys([".xyz", ".csv", ".txt", ".tsv", ".pts", ".asc", ".xyzn", ".xyzrgb"], "table"),
+    **dict.fromkeys([".xyz", ".csv", ".txt", ".tsv", ".pts", ".asc", ".xyzn", ".xyzrgb", ".srf"], "table"),
     **dict.fromkeys(
         [".pial", ".white", ".inflated", ".sphere", ".orig", ".smoothwm", ".midthickness", ".surf"],
         "freesurfer",
@@ -95,6 +100,7 @@ def read_shape_file(
 ) -> ShapeFile:
     """`read_shape` for a file on disk."""
     file = Path(path)
+    file.stat()  # a missing file is the first thing to say
     data = packed(file, max_bytes) or file.read_bytes()
     return read_shape(data, file.name, classes=classes, max_bytes=max_bytes, max_vertices=max_vertices)
 

@@ -1,4 +1,4 @@
-"""FreeSurfer's binary surfaces, through nibabel."""
+"""FreeSurfer's surfaces; the binary ones through nibabel."""
 
 import re
 import struct
@@ -9,6 +9,8 @@ from nibabel.freesurfer.io import read_geometry
 
 from ..errors import InvalidFileError
 from .content import Geometry, ReadLimits, check_room, mesh, refusing_damage
+from .counted import read_mesh
+from .words import plain_text
 
 _TRIANGLES = re.compile(rb"\xff\xff\xfe[^\n]*+\n[^\n]*+\n(.{8})", re.DOTALL)
 _QUADS = re.compile(rb"\xff\xff([\xff\xfd])(.{3})(.{3})", re.DOTALL)
@@ -22,6 +24,8 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
     elif header := _QUADS.match(data):
         vertex_count, face_count = int.from_bytes(header[2]), int.from_bytes(header[3])
         vertex_size = 6 if header[1] == b"\xff" else 12
+    elif geometry := read_mesh(plain_text(data), limits):
+        return geometry
     else:
         raise InvalidFileError("the file does not start as a FreeSurfer surface does")
     room = len(data) - header.end()

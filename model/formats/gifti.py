@@ -12,7 +12,7 @@ from .markup import parse_xml
 
 __all__ = ["metadata", "pack", "read"]
 
-# A scrambled array gives far more edges or far longer ones; a smaller difference proves nothing.
+# A scrambled array gives far fewer shared edges or far longer ones; a smaller difference proves nothing.
 _CLEARLY_LESS = 0.9
 
 
@@ -38,14 +38,16 @@ def read(data: bytes, limits: ReadLimits) -> ShapeFile:
                 )
             return ShapeFile(*cloud(vertices), metadata=_structure(root))
         vertices, faces = mesh(vertices, decode(triangles[0], limits))
-        if _may_be_in_rows(triangles[0]) and _edge_count(_in_rows(faces)) < _CLEARLY_LESS * _edge_count(
-            faces
-        ):
-            faces = _in_rows(faces)
-        if _may_be_in_rows(points[0]) and (
-            _edge_length(_in_rows(vertices), faces) < _CLEARLY_LESS * _edge_length(vertices, faces)
-        ):
-            vertices = _in_rows(vertices)
+        if _is_column_text(triangles[0]):
+            in_rows = _may_be_in_rows(triangles[0]) and (
+                _paired_sides(faces) < _CLEARLY_LESS * _paired_sides(_in_rows(faces))
+            )
+            faces = _in_rows(faces) if in_rows else faces
+        else:
+            in_rows = _may_be_in_rows(points[0]) and (
+                _edge_length(_in_rows(vertices), faces) < _CLEARLY_LESS * _edge_length(vertices, faces)
+            )
+        vertices = _in_rows(vertices) if in_rows and _may_be_in_rows(points[0]) else vertices
         return ShapeFile(vertices, faces, metadata=_structure(root))
 
 
@@ -61,22 +63,27 @@ def _structure(root: Element) -> dict[str, str]:
     return next(({"structure": name} for name in names if name not in ("", "Invalid")), {})
 
 
+def _is_column_text(array: Element) -> bool:
+    return is_text(array) and is_column_major(array)
+
+
 def _may_be_in_rows(array: Element) -> bool:
     """nibabel writes text a row to a line even when it declares column-major order."""
-    if not (is_text(array) and is_column_major(array)):
-        return False
-    return array.findtext("Data", "").strip().count("\n") + 1 == int(array.attrib["Dim0"]) > 1
+    lines = array.findtext("Data", "").strip().count("\n") + 1 if _is_column_text(array) else 0
+    return lines == int(array.attrib["Dim0"]) > 1
 
 
 def _in_rows(array: Array) -> Array:
     return array.ravel("F").reshape(array.shape)
 
 
-def _edge_count(faces: Array) -> int:
-    """The distinct edges. A side from a vertex to itself is shared by none."""
-    tails, heads = np.sort([faces, np.roll(faces, 1, axis=1)], axis=0).astype(np.int64)
-    loops = tails == heads
-    return len(np.unique((tails << 32 | heads)[~loops])) + 2 * int(loops.sum())
+def _paired_sides(faces: Array) -> int:
+    """The sides that one triangle has in one direction and one other in the opposite, as on a surface."""
+    tails, heads = faces.astype(np.int64), np.roll(faces, 1, axis=1).astype(np.int64)
+    proper = (tails != heads).all(axis=1)
+    sides, counts = np.unique((tails << 32 | heads)[proper], return_counts=True)
+    sides = sides[counts == 1]
+    return int(np.isin((sides & 0xFFFFFFFF) << 32 | sides >> 32, sides).sum())
 
 
 def _edge_length(vertices: Array, faces: Array) -> float:

@@ -1,18 +1,18 @@
-"""GLB and self-contained glTF: every mesh of the scene, placed by its node's transform.
+"""GLB and glTF: every mesh of the scene, where a viewer shows it.
 
 trimesh is not used, since it ignores sparse accessors, drops triangle fans and bounds no allocation.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ..errors import InvalidFileError
-from ..kernels.arrays import Array, Floats, Ints
+from ..kernels.arrays import Array, Ints
 from .content import Geometry, ReadLimits, as_indices, mesh, refusing_damage
-from .gltf_document import Document, Json
+from .gltf_document import Document, Json, pack
+from .gltf_pose import Scene
 from .polygons import unstrip
+
+__all__ = ["pack", "read"]
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
 # What a primitive counts for at least, so that the limit on bytes bounds the work too.
@@ -24,18 +24,19 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
         document = Document(data, limits)
         vertices, faces = [np.empty((0, 3))], [np.empty((0, 3), np.int32)]
         count = unpacked = 0
-        for index, transform in _placed_meshes(document):
+        scene = Scene(document)
+        for node, transform in (each for each in scene.nodes if "mesh" in each[0]):
             placed: dict[int, tuple[int, int]] = {}  # primitives of one mesh may share their vertices
-            for primitive in document.item("meshes", index)["primitives"]:
+            for primitive in document.item("meshes", node["mesh"])["primitives"]:
                 accessor, mode = primitive["attributes"].get("POSITION"), primitive.get("mode", _TRIANGLES)
                 size = 0
                 if accessor is not None and mode in (_POINTS, _TRIANGLES, _STRIP, _FAN):
-                    if accessor not in placed:
-                        points = document.array(accessor, "VEC3")
+                    if accessor not in placed or document.decoded(primitive):
+                        points = document.attribute(primitive, "POSITION")
                         placed[accessor] = count, len(points)
                         count += len(points)
                         limits.check_vertices(count)
-                        vertices.append(points @ transform[:3, :3].T + transform[:3, 3])
+                        vertices.append(scene.posed(points, primitive, node, transform))
                         size = points.nbytes
                     first, length = placed[accessor]
                     faces.append(_triangles(document, primitive, mode, length) + first)
@@ -45,46 +46,11 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
         return mesh(np.concatenate(vertices), np.concatenate(faces))
 
 
-def _placed_meshes(document: Document) -> Iterator[tuple[int, Floats]]:
-    """Each mesh's number and its 4 by 4 transform, depth first."""
-    root = document.root
-    nodes = root.get("nodes", [])
-    if not nodes:
-        yield from ((index, np.eye(4)) for index in range(len(root.get("meshes", ()))))
-        return
-    if root.get("scenes"):
-        tops = document.item("scenes", root.get("scene", 0)).get("nodes", [])
-    else:
-        tops = sorted(set(range(len(nodes))).difference(*(node.get("children", ()) for node in nodes)))
-    waiting, seen = [(index, np.eye(4)) for index in reversed(tops)], set()
-    while waiting:
-        index, outer = waiting.pop()
-        if index in seen:
-            raise InvalidFileError(f"nodes[{index}] has two parents or is its own ancestor")
-        seen.add(index)
-        node = document.item("nodes", index)
-        if "EXT_mesh_gpu_instancing" in node.get("extensions", ()):
-            raise InvalidFileError("the file uses EXT_mesh_gpu_instancing; export it without GPU instances")
-        transform = outer @ _transform(node)
-        if "mesh" in node:
-            yield node["mesh"], transform
-        waiting += [(child, transform) for child in reversed(node.get("children", ()))]
-
-
-def _transform(node: Json) -> Floats:
-    if "matrix" in node:
-        return np.array(node["matrix"], np.float64).reshape(4, 4).T
-    transform = np.eye(4)
-    if "rotation" in node:
-        transform[:3, :3] = Rotation.from_quat(node["rotation"]).as_matrix()
-    transform[:3, :3] *= node.get("scale", 1)
-    transform[:3, 3] = node.get("translation", 0)
-    return transform
-
-
 def _triangles(document: Document, primitive: Json, mode: int, vertex_count: int) -> Ints:
     if mode == _POINTS:
         return np.empty((0, 3), np.int32)
+    if decoded := document.decoded(primitive):
+        return as_indices(decoded["faces"], vertex_count, lambda _: "a compressed primitive")
     corners: Array = np.arange(vertex_count, dtype=np.int32)
     if (index := primitive.get("indices")) is not None:
         corners = as_indices(

@@ -2,21 +2,28 @@
 
 import io
 import struct
+from collections.abc import Iterator
 
 import laspy
 import lazrs
 import numpy as np
 
 from ..errors import InvalidFileError
-from .content import Geometry, ReadLimits, check_room, cloud, refusing_damage
+from . import georeference
+from .content import ReadLimits, ShapeFile, check_room, cloud, refusing_damage
 
 _BYTES_AT_ONCE = 1 << 22
 _RECORD_HEADER_SIZE = 54
 # The layers of a compressed chunk, by point format. Each extra byte adds one.
 _LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}
+_GEO_KEYS, _WKT = 34735, 2112
+_USES_WKT = 1 << 4  # in the global encoding
+_EXTENDED_RECORDS_AT = 235
+# Degrees need a far finer step than heights do, and lengths have no use for one.
+_FINEST_STEP, _FINER_THAN_HEIGHTS = 2e-6, 500
 
 
-def read(data: bytes, limits: ReadLimits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> ShapeFile:
     if not data.startswith(b"LASF"):
         raise InvalidFileError("the file does not start with 'LASF', as LAS and LAZ files do")
     with refusing_damage("LAS or LAZ"):
@@ -28,7 +35,9 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
             io.BytesIO(data),
             laz_backend=laspy.LazBackend.Lazrs,
             read_evlrs=False,
-            decompression_selection=laspy.DecompressionSelection.base().decompress_z(),
+            decompression_selection=laspy.DecompressionSelection.base()
+            .decompress_z()
+            .decompress_classification(),
         )
         count, size = reader.header.point_count, reader.header.point_format.size
         if not reader.header.are_points_compressed:
@@ -38,11 +47,47 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
             limits.check_bytes(count * size)
             _check_chunk_table(data, points_start)
             _check_layers(data, reader.header)
-        pieces = [
-            np.column_stack([points.x, points.y, points.z])
-            for points in reader.chunk_iterator(_BYTES_AT_ONCE // size)
-        ]
-    return cloud(np.concatenate([np.empty((0, 3)), *pieces]))
+        pieces, classes = [np.empty((0, 3))], [np.empty(0, np.uint8)]
+        for points in reader.chunk_iterator(_BYTES_AT_ONCE // size):
+            pieces.append(np.column_stack([points.x, points.y, points.z]))
+            classes.append(np.array(points.classification, np.uint8))
+        system = _system(data)
+    vertices, faces = cloud(np.concatenate(pieces))
+    georeference.check_lengths(system, vertices)
+    step, _, height_step = reader.header.scales
+    is_fine = step < min(_FINEST_STEP, height_step / _FINER_THAN_HEIGHTS) and georeference.fits_degrees(
+        vertices
+    )
+    if not system.plan_unit and (is_fine or georeference.looks_like_degrees(vertices)):
+        raise georeference.in_degrees("as their range and precision beside the heights' show")
+    return ShapeFile(vertices, faces, classes=np.concatenate(classes), metadata=system.metadata)
+
+
+def metadata(data: bytes) -> dict[str, str]:
+    with refusing_damage("LAS or LAZ"):
+        return _system(data).metadata
+
+
+def _system(data: bytes) -> georeference.System:
+    records = dict(_projection_records(data))
+    (encoding,) = struct.unpack_from("<H", data, 6)
+    if _WKT in records and (encoding & _USES_WKT or _GEO_KEYS not in records):
+        return georeference.from_wkt(records[_WKT].decode(errors="replace"))
+    return georeference.from_geo_keys(records.get(_GEO_KEYS, b""))
+
+
+def _projection_records(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """From before the points and after them. laspy would allocate as the latter declare."""
+    header_size, _, count = struct.unpack_from("<HII", data, 94)
+    lists = [(header_size, count, struct.Struct("<2x16sHH32x"))]
+    if data[25] >= 4:  # the minor version
+        lists.append((*struct.unpack_from("<QI", data, _EXTENDED_RECORDS_AT), struct.Struct("<2x16sHQ32x")))
+    for start, count, layout in lists:
+        while count and start + layout.size <= len(data):
+            user, number, size = layout.unpack_from(data, start)
+            start, count = start + layout.size + size, count - 1
+            if user.startswith(b"LASF_Projection"):
+                yield number, data[start - size : start][: 1 << 16]
 
 
 def _check_chunk_table(data: bytes, points_start: int) -> None:

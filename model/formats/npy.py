@@ -83,7 +83,7 @@ def _upright(array: Array) -> Array:
     """The array without a batch axis of one, and with a row for each item."""
     if array.ndim == 3 and len(array) == 1:
         array = array[0]
-    return array.T if array.ndim == 2 and len(array) == 3 and array.shape[1] > _MOST_COLUMNS else array
+    return array.T if array.ndim == 2 and len(array) in (2, 3) and array.shape[1] > _MOST_COLUMNS else array
 
 
 def _points(array: Array, limits: ReadLimits) -> Array:
@@ -91,9 +91,9 @@ def _points(array: Array, limits: ReadLimits) -> Array:
     if {"x", "y", "z"} <= fields.keys():
         array = np.column_stack([array[fields[axis]].ravel() for axis in "xyz"])
     array = _upright(array)
-    if array.ndim != 2 or not 3 <= array.shape[1] <= _MOST_COLUMNS:
+    if array.ndim != 2 or not 2 <= array.shape[1] <= _MOST_COLUMNS:
         raise InvalidFileError(
-            f"points must be n rows that start with x, y and z, not of shape {array.shape}"
+            f"points must be n rows of x and y, or that start with x, y and z, not of shape {array.shape}"
         )
     limits.check_vertices(len(array))
     return array[:, :3]

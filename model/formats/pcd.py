@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InvalidFileError
-from ..kernels.arrays import Array
-from .content import Geometry, ReadLimits, check_room, cloud
+from ..kernels.arrays import Array, Flags
+from .content import ReadLimits, ShapeFile, check_room, scan
 from .words import Words, plain_text
 
 _LONGEST_HEADER = 1 << 16
@@ -21,13 +21,14 @@ _BEST_RATIO = 88
 
 class _Header(NamedTuple):
     points: int
+    is_organised: bool
     axes: list[int]  # the fields x, y and z
     types: list[str]
     columns: list[int]  # the values before each field, then of a whole point
     offsets: list[int]  # the same in bytes
 
 
-def read(data: bytes, limits: ReadLimits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> ShapeFile:
     last = _DATA_LINE.search(data, 0, _LONGEST_HEADER)
     if not last or last[1].lower() == b"ascii":
         data = plain_text(data)
@@ -38,7 +39,14 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
     if not header.points:
         raise InvalidFileError("the file has no vertices")
     read_points = {b"ascii": _text, b"binary": _binary, b"binary_compressed": _compressed}[last[1].lower()]
-    return cloud(read_points(data, last.end(), header, limits))
+    points = read_points(data, last.end(), header, limits)
+    return scan(points, _lack_position(points, header))
+
+
+def _lack_position(points: Array, header: _Header) -> Flags:
+    """A depth frame may keep a pixel's x and y. Anywhere else, a NaN beside numbers is damage."""
+    unknown = ~np.isfinite(points)
+    return unknown.any(axis=1) if header.is_organised else unknown.all(axis=1)
 
 
 def _parse_header(text: str) -> _Header:
@@ -63,7 +71,9 @@ def _parse_header(text: str) -> _Header:
         raise InvalidFileError("the PCD header's TYPE, SIZE and COUNT do not make x, y and z one number each")
     (points,) = numbers("points", [numbers("width", [0])[0] * numbers("height", [1])[0]])
     widths = (size * count for size, count in zip(sizes, counts, strict=True))
-    return _Header(points, axes, types, [0, *accumulate(counts)], [0, *accumulate(widths)])
+    return _Header(
+        points, numbers("height", [1])[0] > 1, axes, types, [0, *accumulate(counts)], [0, *accumulate(widths)]
+    )
 
 
 def _text(text: bytes, start: int, header: _Header, limits: ReadLimits) -> Array:
@@ -74,7 +84,10 @@ def _text(text: bytes, start: int, header: _Header, limits: ReadLimits) -> Array
     rows, columns = words.rows[: header.points], np.take(header.columns, header.axes)
     complete = words.widths[: header.points] >= header.columns[-1]
     words.require(complete, rows, "a point has fewer values than the header declares")
-    return words.coordinates(rows[:, None] + columns)
+    points = words.coordinates(rows[:, None] + columns, allow_nan=True)
+    sound = np.isfinite(points).all(axis=1) | _lack_position(points, header)
+    words.require(sound, rows, "a coordinate is NaN or infinite")
+    return points
 
 
 def _binary(data: bytes, start: int, header: _Header, limits: ReadLimits) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..errors import LimitExceededError
+from ..errors import InvalidFileError, LimitExceededError
 from ..kernels.arrays import Array, Floats, Ints
 
 # Ear clipping is quadratic or worse on a tangled outline.
@@ -28,6 +28,27 @@ def triangulate(vertices: Floats, sizes: Array, corners: Ints) -> Ints:
             polygons = corners[first_corners[batch] + np.arange(size)]
             faces[first_faces[batch] + np.arange(size - 2)] = _cut(vertices, polygons)
     return faces
+
+
+def split_counted(numbers: Array, count: int) -> tuple[Array, Array]:
+    """The sizes and the corners of `count` polygons, each written as its size and then its corners."""
+    starts: Array = np.arange(0)
+    if 0 < count <= len(numbers):
+        starts = np.arange(count) * (len(numbers) // count)
+        if (numbers[starts] != len(numbers) / count - 1).any():
+            sizes, found = numbers.tolist(), [0]
+            while len(found) < count and found[-1] < len(sizes) and 0 <= sizes[found[-1]] < len(sizes):
+                found.append(found[-1] + 1 + int(sizes[found[-1]]))
+            starts = np.array(found)
+    steps = np.diff(starts, append=len(numbers))
+    if (
+        len(starts) != count
+        or steps.sum() != len(numbers)
+        or (steps < 1).any()
+        or (numbers[starts] != steps - 1).any()
+    ):
+        raise InvalidFileError(f"the file is truncated or damaged: its numbers do not make {count:,} faces")
+    return steps - 1, np.delete(numbers, starts)
 
 
 def unstrip(corners: Ints) -> Ints:

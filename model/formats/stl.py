@@ -52,19 +52,20 @@ def _binary_corners(data: bytes) -> Floats:
 
 def _text_corners(data: bytes) -> Floats:
     words = Words(plain_text(data))
-    rows = words.rows
-    loops = rows[words.match(rows, b"outer")]
+    # A solid's name may have any word in it, so each keyword counts only with the word that follows it.
+    outers, corners = (np.flatnonzero(words.match(slice(-1), keyword)) for keyword in (b"outer", b"vertex"))
+    loops, corners = outers[words.match(outers + 1, b"loop")], corners[words.look_numeric(corners + 1)]
+    corners = corners[~(words.match(corners - 1, b"solid") | words.match(corners - 1, b"endsolid"))]
     words.require(loops + max(_LOOP) < len(words), loops, "the file is truncated inside this facet")
     for distance, keyword in _LOOP.items():
         places = loops + distance
         problem = f"expected {keyword.decode()!r}; a facet has three vertices of three coordinates"
         words.require(words.match(places, keyword), places, problem)
-    vertex_rows = rows[words.match(rows, b"vertex")]
-    if len(vertex_rows) > 3 * len(loops):
-        inside = np.isin(vertex_rows, loops[:, None] + _COORDINATES - 1)
-        words.require(inside, vertex_rows, "a vertex stands outside 'outer loop'")
-    if len(loops) and not any(words[row].lower().startswith(b"endsolid") for row in rows[rows > loops[-1]]):
-        raise InvalidFileError(f"{words.line(rows[-1])}: the file is truncated: 'endsolid' is missing")
+    if len(corners) > 3 * len(loops):
+        inside = np.isin(corners, loops[:, None] + _COORDINATES - 1)
+        words.require(inside, corners, "a vertex stands outside 'outer loop'")
+    if len(loops) and b"endsolid" not in words.text[words.starts[loops[-1]] :].lower():
+        raise InvalidFileError(f"{words.line(len(words) - 1)}: the file is truncated: 'endsolid' is missing")
     return words.coordinates((loops[:, None] + _COORDINATES).reshape(-1, 3))
 
 

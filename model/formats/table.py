@@ -1,4 +1,4 @@
-"""Points as rows of text: XYZ, CSV, TXT and their kin."""
+"""Points as rows of text: XYZ, CSV, TXT and their kin. Grids and meshes go by the same extensions."""
 
 import csv
 import io
@@ -6,12 +6,15 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 
 from ..errors import InvalidFileError
 from ..kernels.arrays import Floats
-from .content import Geometry, ReadLimits, cloud
+from . import counted, esri_grid, georeference
+from .content import Geometry, ReadLimits, ShapeFile, cloud
+from .packing import unpacked
 from .table_layout import BLANK, COMMENT, SWAP_MARKS, Layout, as_number, find_layout, split
 from .words import plain_text, quoted, require_text
 
@@ -22,9 +25,30 @@ _TAIL = 1024
 _SURE_COUNT = 8
 
 
-def read(data: bytes, limits: ReadLimits) -> Geometry:
+def read(data: bytes, limits: ReadLimits) -> Geometry | ShapeFile:
     text = require_text(plain_text(data), "save the points as CSV or as lines of x y z")
-    text = _without_summary(text)
+    if esri_grid.is_grid(text):
+        return esri_grid.read(text, limits)
+    if geometry := counted.read_mesh(text, limits):
+        return geometry
+    text, declared = counted.without_scan_counts(text)
+    geometry = _read_points(_without_summary(text), limits)
+    if declared not in (None, len(geometry.vertices)):
+        raise InvalidFileError(f"the scans declare {declared:,} points, but have {len(geometry.vertices):,}")
+    return geometry
+
+
+def pack(file: Path, limits: ReadLimits) -> None:
+    """Nothing is taken in, but the `.prj` file beside a grid may show that it cannot be measured."""
+    system = georeference.system_beside(file)
+    if system != georeference.System():
+        text = plain_text(unpacked(file.read_bytes(), limits))
+        if esri_grid.is_grid(text):
+            with np.errstate(all="ignore"):
+                georeference.check_lengths(system, esri_grid.read(text, limits).vertices)
+
+
+def _read_points(text: bytes, limits: ReadLimits) -> Geometry:
     layout = find_layout(_lines(text))
     if not layout.decimal_mark:
         layout = layout._replace(decimal_mark="." if layout.separator == "," or b"." in text else ",")
@@ -37,7 +61,12 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
         pieces.append(values)
         line, count = line + used, count + len(values)
         limits.check_vertices(count)
-    return cloud(_without_point_numbers(np.concatenate(pieces), layout.first_line))
+    geometry = cloud(_without_point_numbers(np.concatenate(pieces), layout.first_line))
+    if not layout.header:
+        counted.refuse_faces(geometry.vertices)
+    if georeference.looks_like_degrees(geometry.vertices):
+        raise georeference.in_degrees("as their range beside the heights' shows")
+    return geometry
 
 
 def _without_summary(text: bytes) -> bytes:
@@ -121,7 +150,7 @@ def _row_values(cells: list[str], line: int, layout: Layout) -> list[float]:
 
 def _without_point_numbers(values: Floats, line: int) -> Floats:
     """Of four unnamed columns, the last three if the first counts the rows, and otherwise the first three."""
-    if values.shape[1] == 3:
+    if values.shape[1] <= 3:
         return values
     counts_up = (np.diff(values[:, 0]) == 1).all()
     if counts_up and len(values) >= _SURE_COUNT:

@@ -4,11 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 from ..errors import InvalidFileError
-from .table_header import UNIT, find_axes, refuse_other_names
+from .table_header import UNIT, find_axes, plain_names, refuse_other_names
 from .words import quoted
 
 BLANK = " \t\n,;|\"'"
@@ -68,11 +68,13 @@ def find_layout(lines: Iterable[str]) -> Layout:
         key=lambda choice: sum(len(_numeric(cells)) >= 3 for cells in choice[1].values()),
     )
     full = {number: cells for number, cells in rows.items() if len(_numeric(cells)) >= 3}
+    if len(full) <= len(rows) // 2 and (layout := _plane_layout(sample, body)):
+        return layout
     if not full:
         number, line = list(body.items())[len(body) // 2] if body else (1, "")
         raise InvalidFileError(
             f"line {number}: {quoted(line.strip().encode())} does not hold three numbers, x, y and z, "
-            "and nor do the lines around it"
+            "and nor do the lines around it; points in a plane need the header x,y"
         )
     numeric = list(Counter(tuple(_numeric(cells)) for cells in full.values()).most_common(1)[0][0])
     alike = [number for number, cells in full.items() if _numeric(cells) == numeric]
@@ -102,6 +104,19 @@ def find_layout(lines: Iterable[str]) -> Layout:
     return Layout(separator, first_line, columns, width, _decimal_mark(rows, columns), header)
 
 
+def _plane_layout(sample: dict[int, str], body: dict[int, str]) -> Layout | None:
+    """Two columns could be anything, so only the header `x,y` makes them points."""
+    for (number, line), separator in product(sample.items(), _SEPARATORS):
+        names = _names(line, separator, 2)
+        if sorted(plain := plain_names(names)) == ["x", "y"]:
+            rows = {below: split(text, separator) for below, text in body.items() if below > number}
+            rows = {below: cells for below, cells in rows.items() if not _is_caption(cells, [0, 1])}
+            if rows and all(len(list(filter(None, cells))) == 2 for cells in rows.values()):
+                columns = [plain.index(axis) for axis in "xy"]
+                return Layout(separator, min(rows), columns, 2, _decimal_mark(rows, columns), names)
+    return None
+
+
 def _numeric(cells: list[str]) -> list[int]:
     return [column for column, cell in enumerate(cells) if _NUMBER.fullmatch(cell)]
 
@@ -110,11 +125,11 @@ def _first_run(columns: list[int]) -> list[int]:
     return [column for place, column in enumerate(columns) if column - place == columns[0]]
 
 
-def _names(line: str, separator: str | None) -> list[str]:
+def _names(line: str, separator: str | None, fewest: int = 3) -> list[str]:
     """A header may be a comment, and may be separated otherwise than the rows."""
     line = UNIT.sub("", re.sub(r"^ *[#/%]+ *(?:\w+: )?", "", line))
     names = split(line, separator)
-    return names if len(names) >= 3 else re.split(r"[\s,;|]+", line.strip())
+    return names if len(names) >= fewest else re.split(r"[\s,;|]+", line.strip())
 
 
 def _align(

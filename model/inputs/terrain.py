@@ -64,7 +64,7 @@ def _parted(plan: Floats) -> Floats:
     places = np.ascontiguousarray(plan).view(np.complex128).ravel()
     order = np.argsort(places, kind="stable")
     is_first = np.append(True, np.diff(places[order]) != 0)
-    if is_first.all():
+    if is_first.all() or not is_first[1:].any():
         return plan
     rows = np.arange(len(order))
     copy = rows - np.maximum.accumulate(np.where(is_first, rows, 0))

@@ -3,6 +3,7 @@
 import io
 import json
 import struct
+import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -124,7 +125,61 @@ def glb(document, buffer):
     return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
 
 
+def legacy_vtk(is_binary):
+    counted = np.insert(FACES, 0, 3, axis=1)
+    parts = [
+        b"# vtk DataFile Version 3.0\nsample\n%s\nDATASET POLYDATA\n"
+        % (b"BINARY" if is_binary else b"ASCII"),
+        f"POINTS {len(VERTICES)} float\n".encode(),
+        VERTICES.astype(">f4").tobytes() + b"\n" if is_binary else rows("{} {} {}").encode(),
+        f"POLYGONS {len(FACES)} {counted.size}\n".encode(),
+        counted.astype(">i4").tobytes() + b"\n" if is_binary else rows("{} {} {} {}", counted).encode(),
+    ]
+    return b"".join(parts)
+
+
+def vtp(points=VERTICES, faces=FACES, is_packed=True):
+    """With its arrays appended and compressed, as ParaView saves it, or as text."""
+    appended, tags = b"", []
+    for name, array in {
+        "Points": points,
+        "connectivity": faces,
+        "offsets": 3 + 3 * np.arange(len(faces)),
+    }.items():
+        place = (
+            f'"appended" offset="{len(appended)}">'
+            if is_packed
+            else '"ascii">' + rows("{}", array.reshape(-1, 1))
+        )
+        tags.append(f'<DataArray type="{array.dtype.name.title()}" Name="{name}" format={place}</DataArray>')
+        block = zlib.compress(array.tobytes())
+        appended += struct.pack("<4I", 1, array.nbytes, 0, len(block)) + block
+    head = (
+        '<VTKFile type="PolyData" byte_order="LittleEndian" compressor="vtkZLibDataCompressor"><PolyData>\n'
+        f'<Piece NumberOfPoints="{len(points)}" NumberOfPolys="{len(faces)}">\n'
+        f"<Points>{tags[0]}</Points>\n<Polys>{tags[1]}{tags[2]}</Polys></Piece></PolyData>\n"
+    )
+    tail = b'<AppendedData encoding="raw">_' + appended + b"</AppendedData>" if is_packed else b""
+    return head.encode() + tail + b"</VTKFile>"
+
+
+def ptx(points=VERTICES, shift=(0, 0, 0)):
+    pose = "0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n{} {} {} 1\n".format(*shift)
+    return f"{len(points) // 2}\n2\n{pose}" + rows("{} {} {} 0.5", points)
+
+
+COUNTS = f"{len(VERTICES)} {len(FACES)}\n"
+GRID = "ncols 7\nnrows 6\nxllcorner 1000.5\nyllcorner 2000\ncellsize 2.5\nNODATA_value -9999\n" + rows(
+    "{} " * 7, VERTICES[:, 2].reshape(6, 7)
+)
 MESHES = {
+    "text.vtk": legacy_vtk(is_binary=False),
+    "binary.vtk": legacy_vtk(is_binary=True),
+    "packed.vtp": vtp(),
+    "text.vtp": vtp(is_packed=False),
+    "lh.pial.asc": ("#!ascii version\n" + COUNTS + rows("{} {} {} 0") + rows("{} {} {} 0", FACES)).encode(),
+    "counted.txt": (COUNTS + rows("{} {} {}") + rows("{} {} {}", FACES + 1)).encode(),
+    "wrapped.off": (f"OFF {COUNTS} 0 " + rows("{} {}\n{}") + rows("3 {}\n{} {}", FACES)).encode(),
     "trimesh.obj": exported("obj"),
     "relative.obj": (rows("v {} {} {}") + rows("f {}/1 {}/1 {}/1", FACES - len(VERTICES))).encode(),
     "trimesh.off": exported("off"),
@@ -141,6 +196,10 @@ MESHES = {
 }
 SOUPS = {"binary.stl": exported("stl"), "text.stl": exported("stl_ascii")}
 CLOUDS = {
+    "scans.ptx": (ptx(VERTICES[:20]) + ptx(VERTICES[20:] - 100, (100, 100, 100))).encode(),
+    "scans.pts": (
+        "20\n" + rows("{} {} {} 7", VERTICES[:20]) + "22\n" + rows("{} {} {} 7", VERTICES[20:])
+    ).encode(),
     "plain.xyz": rows("{} {} {}").encode(),
     "named.csv": ("id,x,y,z,note\n" + rows('{n},{},{},{},"a, b"')).encode(),
     "commas.txt": rows("{};{};{}").replace(".", ",").encode(),
@@ -153,4 +212,4 @@ CLOUDS = {
     "points.npy": npy(VERTICES),
     "points.npz": npz(scan=VERTICES),
 }
-FILES = MESHES | SOUPS | CLOUDS
+FILES = MESHES | SOUPS | CLOUDS | {"grid.asc": GRID.encode()}

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from graphwalks import Point, Surface
 from graphwalks.errors import InvalidFileError
 from graphwalks.formats import read_file
 from tests.formats.samples import CASES
@@ -18,6 +19,7 @@ CAUSES = {
     "bad_index_negative.ply": "face 70: vertex index -1",
     "bad_two_billion.ply": "declares 2,000,000,000",
     "bad_draco.glb": "draco",
+    "degrees_geokeys.las": "longitude and latitude.* project",
 }
 
 
@@ -26,17 +28,23 @@ def area(geometry):
     return np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
 
 
-@pytest.mark.parametrize("case", [c for c in EXPECTED if c["outcome"] == "ok"], ids=lambda c: c["file"])
-def test_vertices_keep_their_numbers_and_places(case):
-    vertices, faces = read_file(CASES / case["file"])
-    assert (len(faces) > 0) == (case["kind"] == "mesh")
-    assert case["vertex_count"] in (None, len(vertices))
+@pytest.mark.parametrize("case", [c for c in EXPECTED if c["outcome"] != "refused"], ids=lambda c: c["file"])
+def test_every_case_gives_its_answer(case):
+    surface = Surface.load(CASES / case["file"])
+    assert surface.summary.kind == case["kind"]
+    assert case["vertex_count"] in (None, len(surface.vertices))
     for check in case["checks"]:
-        for end in ("source", "target"):
-            if isinstance(check[end], int):
-                assert vertices[check[end]].tolist() == check[f"{end}_xyz"]
-            else:
-                assert np.linalg.norm(vertices - check[end], axis=1).min() < 1e-6
+        ends = [
+            check[end] if isinstance(check[end], int) else Point(*check[end]) for end in ("source", "target")
+        ]
+        if "source_xyz" in check:
+            assert surface.vertices[ends].tolist() == [check["source_xyz"], check["target_xyz"]]
+        for key, metric in (("edge_length", "edges"), ("surface_length", None)):
+            if key in check:
+                length = surface.path(*ends, metric=metric, method="search").length
+                assert length == pytest.approx(
+                    np.inf if check[key] is None else check[key], rel=case["tolerance"]
+                )
 
 
 @pytest.mark.parametrize("name", [case["file"] for case in EXPECTED if case["outcome"] == "refused"])

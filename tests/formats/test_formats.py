@@ -15,6 +15,7 @@ from tests.formats import samples
 from tests.formats.samples import CLOUDS, FACES, FILES, MESHES, SOUPS, VERTICES
 
 TEXT_FILES = ["trimesh.obj", "trimesh.off", "text.ply", "text.stl", "text.pcd", "plain.xyz", "named.csv"]
+TEXT_FILES += ["text.vtk", "lh.pial.asc", "counted.txt", "wrapped.off", "scans.ptx", "scans.pts", "grid.asc"]
 TEXT_VARIANTS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
@@ -188,7 +189,7 @@ BAD_FILES = [
     ("a.gii", MESHES["text.gii"].replace(b'"ASCII"', b'"ExternalFileBinary"'), "another file"),
     ("a.gii", samples.gifti(vertices=np.zeros((10**5, 3))).replace(b'"100000"', b'"42"'), "unpacks to more"),
     ("a.npy", samples.npy(np.array([{}])), "pickled"),
-    ("a.npy", samples.npy(VERTICES[:, :2]), r"shape \(42, 2\)"),
+    ("a.npy", samples.npy(VERTICES[:, :1]), r"shape \(42, 1\)"),
     ("a.npy", CLOUDS["points.npy"].replace(b"(42, 3), }        ", b"(2000000000, 3), }"), "6,000,000,000"),
     ("a.npz", samples.npz(a=VERTICES, b=FACES), "name its arrays"),
     ("a.npz", samples.npz(v=VERTICES, f=FACES + 1), "vertex index 42"),
@@ -206,7 +207,7 @@ def test_bad_files_name_the_cause(name, data, cause):
         read(data.encode() if isinstance(data, str) else data, name)
 
 
-@pytest.mark.parametrize("name", ["a.obj.gz", "a.npz", "a.gii", "a.pcd", "a.laz"])
+@pytest.mark.parametrize("name", ["a.obj.gz", "a.npz", "a.gii", "a.pcd", "a.laz", "a.vtp"])
 def test_compressed_files_stop_at_the_limit(name):
     zeros = np.zeros((100_000, 3))
     data = {
@@ -214,6 +215,7 @@ def test_compressed_files_stop_at_the_limit(name):
         "a.npz": lambda: samples.npz(points=zeros),
         "a.gii": lambda: samples.gifti(vertices=zeros),
         "a.pcd": lambda: samples.pcd("binary_compressed", zeros),
+        "a.vtp": lambda: samples.vtp(zeros),
         "a.laz": lambda: samples.las(compress=True, points=zeros),
     }[name]()
     assert len(data) < 100_000

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 
 from graphwalks.errors import InvalidFileError, LimitExceededError
-from graphwalks.formats import read
+from graphwalks.formats import packed, read, read_file
 from tests.formats.samples import FACES, VERTICES, glb, gltf_parts
 
 
@@ -93,3 +93,75 @@ def test_bad_documents_name_the_cause(change, cause):
     change(document)
     with pytest.raises(InvalidFileError, match=cause):
         read(glb(document, buffer), "a.glb")
+
+
+def test_buffers_beside_a_file_are_read_and_packed(tmp_path):
+    document, buffer = gltf_parts()
+    document["accessors"][0]["count"] *= 1.0
+    document["buffers"].append({"uri": "animations.bin", "byteLength": 9})
+    (tmp_path / "in").mkdir()
+    file = tmp_path / "in" / "a.gltf"
+    for name in ("in/my data.bin", "out.bin"):
+        (tmp_path / name).write_bytes(buffer)
+    document["buffers"][0]["uri"] = "my%20data.bin"
+    file.write_text(json.dumps(document))
+    np.testing.assert_array_equal(read_file(file).vertices, VERTICES)
+    np.testing.assert_array_equal(read(packed(file), "a.gltf").faces, FACES)
+    for uri in ("../out.bin", "%2E%2E/out.bin", str(tmp_path / "out.bin"), (tmp_path / "out.bin").as_uri()):
+        document["buffers"][0]["uri"] = uri
+        file.write_text(json.dumps(document))
+        with pytest.raises(InvalidFileError, match="in or below"):
+            read_file(file)
+
+
+JOINTS = np.tile(np.array([0, 1, 0, 0], np.uint8), (len(VERTICES), 1))
+WEIGHTS = np.tile(np.array([0.25, 0.75, 0, 0], np.float32), (len(VERTICES), 1))
+# The first joint doubles, and the second undoes its own bind matrix and moves by 8.
+SKINNED = 0.25 * 2 * VERTICES + 0.75 * (VERTICES + np.array([8, 0, 0]))
+
+
+def skinned_parts():
+    document, buffer = gltf_parts()
+    binds = np.array([np.eye(4), np.diag([100, 100, 100, 1])], "<f4")
+    for array, kind, component in ((JOINTS, "VEC4", 5121), (WEIGHTS, "VEC4", 5126), (binds, "MAT4", 5126)):
+        view = {"bufferView": len(document["bufferViews"]), "count": len(array)}
+        document["accessors"].append(view | {"componentType": component, "type": kind})
+        document["bufferViews"].append({"buffer": 0, "byteOffset": len(buffer), "byteLength": array.nbytes})
+        buffer += array.tobytes()
+    document["meshes"][0]["primitives"][0]["attributes"] |= {"JOINTS_0": 2, "WEIGHTS_0": 3}
+    document["skins"] = [{"joints": [1, 2], "inverseBindMatrices": 4}]
+    document["nodes"] = [
+        {"mesh": 0, "skin": 0, "scale": [7, 7, 7]},
+        {"scale": [2, 2, 2]},
+        {"scale": [0.01, 0.01, 0.01], "translation": [8, 0, 0]},
+    ]
+    return document, buffer
+
+
+def test_a_skinned_mesh_is_placed_by_its_joints_alone():
+    np.testing.assert_allclose(read(glb(*skinned_parts()), "a.glb").vertices, SKINNED, atol=1e-9)
+
+
+def test_morph_targets_have_their_default_weights():
+    document, buffer = gltf_parts()
+    document["meshes"][0]["weights"] = [0.5]
+    document["meshes"][0]["primitives"][0]["targets"] = [{"POSITION": 0}]
+    np.testing.assert_array_equal(read(glb(document, buffer), "a.glb").vertices, 1.5 * VERTICES)
+
+
+def test_draco_is_decoded_with_its_skin_and_within_the_limits():
+    draco = pytest.importorskip("DracoPy")
+    stream = draco.encode(
+        VERTICES, FACES, 20, preserve_order=True, generic_attributes={5: JOINTS, 6: WEIGHTS}
+    )
+    document, buffer = skinned_parts()
+    for accessor in document["accessors"][:4]:
+        del accessor["bufferView"]
+    document["bufferViews"][0] = {"buffer": 0, "byteOffset": len(buffer), "byteLength": len(stream)}
+    extension = {"bufferView": 0, "attributes": {"POSITION": 7, "JOINTS_0": 5, "WEIGHTS_0": 6}}
+    document["meshes"][0]["primitives"][0]["extensions"] = {"KHR_draco_mesh_compression": extension}
+    vertices, faces = read(glb(document, buffer + stream), "a.glb", max_bytes=10**6)
+    np.testing.assert_allclose(vertices, SKINNED, atol=1e-4)
+    np.testing.assert_array_equal(faces, FACES)
+    with pytest.raises(LimitExceededError, match="1,000 bytes"):
+        read(stream, "a.drc", max_bytes=1000)

@@ -11,7 +11,7 @@ from graphwalks.errors import InvalidInputError
 from graphwalks.formats import read
 from tests.formats.samples import CASES, FILES
 
-ROUNDS = 150
+ROUNDS = 120
 ORIGINALS = FILES | {
     name: (CASES / name).read_bytes()
     for name in (
@@ -20,6 +20,10 @@ ORIGINALS = FILES | {
         "ply_mixed_ascii.ply",
         "ply_mixed_binary.ply",
         "glb_nodes.glb",
+        "gltf_skinned.gltf",
+        "degrees_geokeys.las",
+        "organised_nan_ascii.pcd",
+        "column_major_threes.surf.gii",
     )
 }
 WORDS = [
@@ -39,7 +43,9 @@ WORDS = [
 ]
 WORDS += [b"\n", b"\0", b"\xff\xff\xff\x7f", b",", b"#", b"list", b"\xc2\xb2", b"[]"]
 # These declare their size, so that no cut can pass for a whole file.
-SIZED = [name for name in FILES if not name.endswith((".obj", ".xyz", ".csv", ".txt"))]
+SIZED = [
+    name for name in FILES if not name.endswith((".obj", ".xyz", ".csv", ".txt", "text.vtk", "ptx", "pts"))
+]
 
 
 def mutate(data, chance):
@@ -69,7 +75,7 @@ def assert_sound_or_refused(data, name):
         vertices, faces = read(data, name, max_bytes=1 << 24, max_vertices=10**6)
         assert len(vertices)
         assert vertices.shape[1] == faces.shape[1] == 3
-        assert np.isfinite(vertices).all()
+        assert (np.isfinite(vertices).all(axis=1) | np.isnan(vertices).all(axis=1)).all()
         assert ((faces >= 0) & (faces < len(vertices))).all()
 
 

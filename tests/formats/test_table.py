@@ -22,6 +22,7 @@ TABLES = {
     "header as a comment": "//Z,Y,X\n" + rows("{2},{1},{0}"),
     "units": "Id Easting (m) Northing (m) Elevation [m]\n" + rows("7 {} {} {}"),
     "row of units": "x,y,z\nm,m,m\n" + COMMAS,
+    "dashes for units": "id,x,y,z\n-,-,[-],\u2013\n" + rows("{n},{},{},{}"),
     "survey order": "Point,Northing,Easting,Elev,Code\n" + rows("{n},{1},{0},{2},oak tree"),
     "prefixed names": "nx,ny,nz,pos_x,pos_y,pos_z\n" + rows("0,0,1,{},{},{}"),
     "paraview": '"Normals:0","Points:0","Points:1","Points:2"\n' + rows("1,{},{},{}"),

@@ -125,7 +125,7 @@ def test_ply_holds_every_value_and_colours_by_the_first(tmp_path):
     assert (np.diff(mesh.visual.vertex_colors[:-1, :3].astype(int).sum(axis=1)[::10]) < 0).all()
 
 
-@pytest.mark.parametrize("name", ["a.ply", "a.obj", "a.surf.gii", "a.npz"])
+@pytest.mark.parametrize("name", ["a.ply", "a.obj", "a.surf.gii", "a.npz", "a.vtp"])
 def test_a_saved_shape_reads_back(tmp_path, name):
     save_shape(tmp_path / name, VERTICES, FACES, {})
     np.testing.assert_equal(tuple(read_file(tmp_path / name)), (VERTICES, FACES))

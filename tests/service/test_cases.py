@@ -13,7 +13,7 @@ CASES = json.loads((FOLDER / "expected.json").read_text())
 
 
 def each(outcome):
-    chosen = [case for case in CASES if case["outcome"] == outcome]
+    chosen = [case for case in CASES if case["outcome"].startswith(outcome) and not case.get("local")]
     return pytest.mark.parametrize("case", chosen, ids=lambda case: case["file"])
 
 
