@@ -22,23 +22,26 @@ def distances(
         bool, Option("--matrix", help="A row per source. With no targets, the sources against themselves.")
     ] = False,
     output: Annotated[
-        list[Path] | None, options.output_option(".csv, .npy, .json or, for all vertices, .ply or .gii")
+        list[Path] | None,
+        options.output_option(".csv, .npy, .json or, for all vertices, .ply, .vtp or .shape.gii"),
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure from the nearest source to every vertex, or to some targets."""
     import numpy as np
 
-    from . import exports, inputs, report
+    from graphwalks.formats.writing import plain
 
-    sources = inputs.locations("--source", source, source_point)
-    targets = inputs.locations("--target", target, target_point)
-    if not sources:
+    from . import inputs, report
+
+    if not source and not source_point:
         raise InvalidQueryError("give vertices with --source, or points with --source-point x,y,z")
-    overlays = () if targets or matrix else (".ply", ".gii")
-    result = report.Report(shape, output, (".csv", ".npy", ".json", *overlays), as_json)
+    overlays = () if target or target_point or matrix else report.FIELD_OUTPUTS
+    result = report.Report(shape, output, (".csv", ".npy", ".json", *overlays), as_json, (source, target))
     nearest = {}
     with inputs.opened(shape) as surface:
+        sources = inputs.locations(surface, "--source", source, source_point)
+        targets = inputs.locations(surface, "--target", target, target_point)
         if matrix:
             lengths = surface.distance_matrix(sources, targets or None, **query.keywords())
         elif len(sources) == 1:
@@ -58,13 +61,18 @@ def distances(
     if reached.size > 1:
         summary |= {"mean": float(reached.mean()), "furthest": float(reached.max())}
     lines = report.facts(summary)
-    writers = report.field_writers(surface, lengths)
+    writers: report.Writers = {".npy": lambda: plain.as_npy(lengths)}
     if matrix:
-        writers[".csv"] = lambda: exports.as_matrix_csv(lengths)
+        writers[".csv"] = lambda: plain.as_matrix_csv(lengths)
         lines += report.grid(lengths)
     else:
         numbers = np.array(targets) if target else np.arange(len(lengths))
         columns = {"point" if target_point else "vertex": numbers, "distance": lengths, **nearest}
-        writers[".csv"] = lambda: exports.as_csv(columns)
+        writers[".csv"] = lambda: plain.as_csv(columns)
         lines += report.table(columns) if targets else []
-    result.deliver({**context, "distances": lengths, **nearest}, lines, writers)
+
+    def save(file: Path) -> None:
+        # Workbench would take the sources' numbers for a second map of distances.
+        surface.save(file, distance=lengths, **({} if file.suffix.lower() == ".gii" else nearest))
+
+    result.deliver({**context, "distances": lengths, **nearest}, lines, writers, save)

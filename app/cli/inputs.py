@@ -2,95 +2,90 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from typing import Any
 
-import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from graphwalks import Engine, Surface
-from graphwalks.errors import InvalidInputError
-from graphwalks.kernels.arrays import Array
+from graphwalks.errors import InvalidFileError, InvalidInputError
+from graphwalks.formats import read_vertices
 from graphwalks.results import Location, Point
 from graphwalks.work import supervised
 
 from .options import ShapeOptions
 
 
-def _numbers(text: str, origin: str) -> Array:
+def numbers(text: str, flag: str) -> list[float]:
+    """As typed on a command line, where a comma always separates."""
     try:
-        return np.array([float(word) for word in re.findall(r"[^\s,;()\[\]]+", text)])
+        return [float(word) for word in re.findall(r"[^\s,;()\[\]]+", text)]
     except ValueError as error:
-        raise InvalidInputError(f"{origin} takes only numbers; {str(error)[:100]}") from error
+        raise InvalidInputError(f"{flag} takes only numbers; {str(error)[:100]}") from error
 
 
-def _numbers_in(file: Path, flag: str) -> Array:
+def _whole_numbers(text: str, flag: str, expected: str) -> list[int]:
+    with suppress(InvalidInputError):
+        if (typed := numbers(text, flag)) and all(number.is_integer() for number in typed):
+            return [int(number) for number in typed]
+    raise InvalidInputError(f"{flag} cannot be {text[:40]!r}; it takes {expected}")
+
+
+def _vertices(surface: Surface, text: str, flag: str) -> list[int]:
+    if not text.startswith("@"):
+        hint = "" if flag == "--avoid" else f", and {flag}-point takes coordinates"
+        return _whole_numbers(text, flag, f"whole vertex numbers or @FILE{hint}")
     try:
-        if file.suffix.lower() != ".npy":
-            return _numbers(file.read_text(encoding="utf-8-sig"), f"{flag} ({file})")
-        numbers = np.load(file)
-    except InvalidInputError:
-        raise
-    except (ValueError, EOFError) as error:
-        raise InvalidInputError(f"{flag}: {file} is neither UTF-8 text nor a plain .npy array") from error
-    if np.asarray(numbers).dtype.kind not in "biuf" or np.squeeze(numbers).ndim > 1:
-        raise InvalidInputError(f"{flag}: {file} must hold one list of numbers")
-    return numbers.ravel()
-
-
-def _vertices(text: str, flag: str) -> list[int]:
-    numbers = _numbers_in(Path(text[1:]).expanduser(), flag) if text.startswith("@") else _numbers(text, flag)
-    if numbers.dtype == bool:
-        return np.flatnonzero(numbers).tolist()
-    if len(numbers) == 0:
+        vertices = read_vertices(text[1:], len(surface.vertices))
+    except InvalidFileError as error:
+        raise InvalidFileError(f"{flag} {error}") from None
+    if not len(vertices) and flag != "--avoid":
         raise InvalidInputError(f"{flag} {text!r} names no vertex")
-    if not all(float(number).is_integer() for number in numbers):
-        hint = "" if flag == "--avoid" else f"; for coordinates use {flag}-point"
-        raise InvalidInputError(f"{flag} takes whole vertex numbers{hint}")
-    if text.startswith("@") and len(numbers) > 2 and np.isin(numbers, (0, 1)).all():
+    return vertices.tolist()
+
+
+def _point(surface: Surface, text: str, flag: str) -> Point:
+    coordinates = numbers(text, flag)
+    if len(coordinates) != 3 and not (len(coordinates) == 2 and "terrain" in surface.definition):
         raise InvalidInputError(
-            f"{flag}: {text[1:]} looks like a mask of 0 and 1; list vertex numbers, or save a boolean .npy"
+            f"{flag} takes three coordinates as x,y,z, or on a terrain x,y, not {len(coordinates)}"
         )
-    return [int(number) for number in numbers]
+    return Point(*coordinates)
 
 
-def _point(text: str, flag: str) -> Point:
-    numbers = _numbers(text, flag)
-    if len(numbers) != 3:
-        raise InvalidInputError(f"{flag} takes three coordinates as x,y,z, not {len(numbers)}")
-    return Point(*numbers.tolist())
-
-
-def locations(flag: str, vertices: list[str] | None, points: list[str] | None) -> list[Location]:
+def locations(
+    surface: Surface, flag: str, vertices: list[str] | None, points: list[str] | None = None
+) -> list[Location]:
     """The values of a repeatable option such as `--via`, or of its twin `--via-point`."""
     if vertices and points:
         # The parser does not tell in which order two different options came.
         raise InvalidInputError(f"give {flag} or {flag}-point, not both")
     if points:
-        return [_point(text, f"{flag}-point") for text in points]
-    return [vertex for text in vertices or [] for vertex in _vertices(text, flag)]
+        return [_point(surface, text, f"{flag}-point") for text in points]
+    return [vertex for text in vertices or [] for vertex in _vertices(surface, text, flag)]
 
 
-def location(flag: str, vertex: str | None, point: str | None) -> Location:
-    found = locations(flag, [vertex] if vertex else None, [point] if point else None)
+def location(surface: Surface, flag: str, vertex: str | None, point: str | None) -> Location:
+    found = locations(surface, flag, [vertex] if vertex else None, [point] if point else None)
     if len(found) != 1:
         raise InvalidInputError(f"give one vertex with {flag}, or one point with {flag}-point x,y,z")
     return found[0]
 
 
 def _preparation(shape: ShapeOptions) -> dict[str, Any]:
-    options: dict[str, Any] = {"neighbors": shape.neighbors, "max_link": shape.max_link}
+    options: dict[str, Any] = {
+        "neighbors": shape.neighbors,
+        "max_link": shape.max_link,
+        "terrain": shape.terrain,
+    }
     if shape.weld is not None:
         try:
             options["weld"] = None if shape.weld.lower() == "off" else float(shape.weld)
         except ValueError as error:
             raise InvalidInputError(f"--weld takes a number or 'off', not {shape.weld!r}") from error
-    if shape.avoid:
-        options["avoid"] = locations("--avoid", shape.avoid, None)
-    if shape.cost:
-        options["cost"] = _numbers_in(shape.cost, "--cost")
+    if shape.classes:
+        options["classes"] = _whole_numbers(",".join(shape.classes), "--classes", "LAS classes, such as 2,9")
     return options
 
 
@@ -104,6 +99,8 @@ def opened(shape: ShapeOptions) -> Iterator[Surface]:
         task = bar.add_task("Reading", total=None)
         engine = Engine(shape.device, shape.threads, shape.weights)
         surface = Surface.load(shape.file, engine=engine, **options)
+        if shape.avoid or shape.cost:
+            surface = surface.variant(locations(surface, "--avoid", shape.avoid) or None, shape.cost_file)
         bar.update(task, description="Measuring")
         with supervised(progress=lambda done, total: bar.update(task, completed=done, total=total)):
             yield surface

@@ -18,27 +18,32 @@ def neighborhood(
     k: Annotated[int | None, Option("--k", "-k", help="This many nearest vertices.")] = None,
     source: Annotated[str | None, options.vertex_option("at the centre")] = None,
     source_point: Annotated[str | None, options.point_option("at the centre")] = None,
-    output: Annotated[list[Path] | None, options.output_option(".csv, .json, .npy, .ply or .gii")] = None,
+    output: Annotated[
+        list[Path] | None, options.output_option(".csv, .json, .npy, .ply, .vtp or .shape.gii")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List the vertices around a place, nearest first."""
     import numpy as np
 
+    from graphwalks.formats.writing import plain
     from graphwalks.kernels.arrays import Arrays
 
-    from . import exports, inputs, report
+    from . import inputs, report
 
-    centre = inputs.location("--source", source, source_point)
     if radius is None and k is None:
         raise InvalidQueryError("give --radius or --k")
-    result = report.Report(shape, output, (".csv", ".json", ".npy", ".ply", ".gii"), as_json)
+    result = report.Report(shape, output, (".csv", ".json", ".npy", *report.FIELD_OUTPUTS), as_json, [source])
     with inputs.opened(shape) as surface:
+        centre = inputs.location(surface, "--source", source, source_point)
         found = surface.neighborhood(centre, radius=radius, k=k, **query.keywords())
         context = report.context(surface, query, [centre])
 
     field = np.full(len(surface.vertices), np.inf)
     field[found.vertices] = found.distances
     columns: Arrays = {"vertex": found.vertices, "distance": found.distances}
-    writers = {**report.field_writers(surface, field), ".csv": lambda: exports.as_csv(columns)}
+    writers: report.Writers = {".csv": lambda: plain.as_csv(columns)}
     lines = report.facts({**context, "vertices": len(found.vertices)}) + report.table(columns)
-    result.deliver({**context, **found._asdict()}, lines, writers)
+    result.deliver(
+        {**context, **found._asdict()}, lines, writers, lambda file: surface.save(file, distance=field)
+    )

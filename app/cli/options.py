@@ -14,12 +14,15 @@ from typer import Argument, Option
 class Metric(StrEnum):
     surface = "surface"
     edges = "edges"
+    hops = "hops"
 
 
 class Method(StrEnum):
     auto = "auto"
     walk = "walk"
     search = "search"
+    exact = "exact"
+    estimate = "estimate"
 
 
 def vertex_option(role: str) -> Any:
@@ -31,7 +34,9 @@ def point_option(role: str) -> Any:
 
 
 def vertices_option(text: str) -> Any:
-    return Option(metavar="VERTICES", help=f"{text}: 5, or 5,8,13, or @FILE. Repeatable.")
+    return Option(
+        metavar="VERTICES", help=f"{text}: 5, or 5,8,13, or @FILE with a list, a mask or a label. Repeatable."
+    )
 
 
 def points_option(text: str) -> Any:
@@ -57,27 +62,43 @@ class ShapeOptions:
     neighbors: Annotated[int | None, Option(help="For a cloud: the neighbours that each point links to.")] = (
         None
     )
-    max_link: Annotated[float | None, Option(help="For a cloud: the longest link.")] = None
+    max_link: Annotated[float | None, Option(help="For a cloud or a terrain: the longest gap to bridge.")] = (
+        None
+    )
+    classes: Annotated[
+        list[str] | None,
+        Option(metavar="NUMBERS", help="For LAS: the classes to keep, such as 2 for the ground."),
+    ] = None
+    terrain: Annotated[bool, Option("--terrain", help="Triangulate the points as seen from above.")] = False
     avoid: Annotated[list[str] | None, vertices_option("Vertices to remove with their faces")] = None
-    cost: Annotated[Path | None, Option(metavar="FILE", help="A positive cost for each vertex.")] = None
-    device: Annotated[str, Option(envvar="GRAPHWALKS_DEVICE", help="auto, cpu or cuda.")] = "auto"
-    threads: Annotated[
-        int | None, Option(envvar="GRAPHWALKS_THREADS", min=1, help="By default, every core.")
+    cost: Annotated[str | None, Option(metavar="FILE", help="A positive cost for each vertex.")] = None
+    device: Annotated[
+        str | None, Option(help="auto, cpu or cuda. By default GRAPHWALKS_DEVICE, or auto.")
     ] = None
+    threads: Annotated[int | None, Option(min=1, help="By default GRAPHWALKS_THREADS, or every core.")] = None
     weights: Annotated[
-        Path | None, Option(envvar="GRAPHWALKS_WEIGHTS", help="Weights to use in place of the shipped ones.")
+        Path | None, Option(help="The model's weights. By default GRAPHWALKS_WEIGHTS, or the shipped ones.")
     ] = None
+
+    @property
+    def cost_file(self) -> str | None:
+        """With or without the @ that a file of vertices needs."""
+        return self.cost and self.cost.removeprefix("@")
 
 
 @dataclass
 class QueryOptions:
     """The keywords that every query takes. The library's defaults hold for those left out."""
 
-    metric: Annotated[Metric | None, Option(help="Across faces (the default on a mesh), or along edges.")] = (
-        None
-    )
+    metric: Annotated[
+        Metric | None, Option(help="Across faces (the default on a mesh), along edges, or in edges counted.")
+    ] = None
     method: Annotated[
-        Method, Option(help="The model checked by search, the model alone, or search alone.")
+        Method,
+        Option(
+            help="The model checked by search, the model's walk alone, search alone, "
+            "the exact geodesic across faces, or the model's estimate of a distance."
+        ),
     ] = Method.auto
     tolerance: Annotated[
         float | None, Option(help="The excess over the shortest route that `auto` accepts.")

@@ -18,17 +18,21 @@ def path(
     target_point: Annotated[str | None, options.point_option("to go to")] = None,
     via: Annotated[list[str] | None, options.vertices_option("Waypoints, in order")] = None,
     via_point: Annotated[list[str] | None, options.points_option("A waypoint")] = None,
-    output: Annotated[list[Path] | None, options.output_option(".obj, .csv, .npy or .json")] = None,
+    output: Annotated[
+        list[Path] | None, options.output_option(".obj, .vtp, .geojson, .csv, .npy or .json")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the shortest path between two places on a shape."""
-    from . import exports, inputs, report
+    from graphwalks.formats import PATH_OUTPUTS
 
-    start = inputs.location("--source", source, source_point)
-    end = inputs.location("--target", target, target_point)
-    waypoints = inputs.locations("--via", via, via_point)
-    result = report.Report(shape, output, (".obj", ".csv", ".npy", ".json"), as_json)
+    from . import inputs, report
+
+    result = report.Report(shape, output, PATH_OUTPUTS, as_json, (source, target, via))
     with inputs.opened(shape) as surface:
+        start = inputs.location(surface, "--source", source, source_point)
+        end = inputs.location(surface, "--target", target, target_point)
+        waypoints = inputs.locations(surface, "--via", via, via_point)
         route = surface.path(start, end, via=waypoints, **query.keywords())
         context = report.context(surface, query, [start, end, *waypoints])
 
@@ -40,12 +44,5 @@ def path(
         )
     summary = {"length": route.length, "cost": route.cost, **context, "method": route.method}
     summary |= {"route_bound": route.route_bound, "points": len(route.points)}
-    columns = dict(zip("xyz", route.points.T, strict=True))
-    writers: report.Writers = {
-        ".obj": lambda: exports.as_polyline(route.points),
-        ".csv": lambda: exports.as_csv(
-            columns if route.vertices is None else {**columns, "vertex": route.vertices}
-        ),
-        ".npy": lambda: exports.as_npy(route.points),
-    }
-    result.deliver({**context, **route._asdict()}, report.facts(summary), writers)
+    answer, crs = {**context, **route._asdict()}, surface.metadata.get("crs")
+    result.deliver(answer, report.facts(summary), {}, lambda file: route.save(file, crs))

@@ -1,7 +1,8 @@
 """Prints an answer and writes its files."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,53 +11,64 @@ import typer
 
 from graphwalks import Surface
 from graphwalks.errors import InvalidInputError
+from graphwalks.files import write_atomically
+from graphwalks.formats.writing import plain
 from graphwalks.kernels.arrays import Array, Floats
 from graphwalks.results import Location, Point
 
-from . import exports
 from .options import QueryOptions, ShapeOptions
 
 Writers = dict[str, Callable[[], bytes]]
 """By extension."""
 
+FIELD_OUTPUTS = (".ply", ".vtp", ".gii")
+"""The formats that need a value for each vertex."""
+
 _PRINTED_ROWS = 20
 
 
 class Report:
-    """Checks the output files when it is made, so that a mistake in them comes to light before the work."""
+    """Checks the output files when it is made, so that a mistake in them comes to light before the work.
+
+    `reads` are the values of the command's own options that may name a file, with or without @.
+    """
 
     def __init__(
-        self, shape: ShapeOptions, files: list[Path] | None, extensions: Collection[str], as_json: bool
+        self,
+        shape: ShapeOptions,
+        files: list[Path] | None,
+        extensions: Collection[str],
+        as_json: bool,
+        reads: Iterable[list[str] | str | Path | None] = (),
     ) -> None:
         self.files = files or []
         self.as_json = as_json
+        options = [each if isinstance(each, list) else [each] for each in (shape.cost, shape.avoid, *reads)]
+        names = [str(name).removeprefix("@") for option in options for name in option if name]
+        inputs = [shape.file, *map(os.path.expanduser, names), *(name.rpartition(":")[0] for name in names)]
         for file in self.files:
-            if file.suffix.lower() not in extensions:
-                raise InvalidInputError(
-                    f"cannot write this answer as {file.name!r}; use {', '.join(extensions)}"
-                )
-            if not file.parent.is_dir():
-                raise InvalidInputError(f"cannot write {file}: the folder {file.parent} does not exist")
-            if file.exists() and any(file.samefile(read) for read in (shape.file, shape.cost) if read):
+            plain.output_extension(file, extensions)
+            if file.exists() and any(os.path.exists(read) and file.samefile(read) for read in inputs):
                 raise InvalidInputError(f"{file} is an input; choose another name for the output")
 
-    def deliver(self, answer: Mapping[str, Any], lines: Sequence[str], writers: Writers) -> None:
-        writers = {".json": lambda: exports.as_json(answer), **writers}
+    def deliver(
+        self,
+        answer: Mapping[str, Any],
+        lines: Sequence[str],
+        writers: Writers,
+        save: Callable[[Path], None] | None = None,
+    ) -> None:
+        """`save` writes the files for which there is no writer."""
+        writers = {".json": lambda: plain.as_json(answer), **writers}
         for file in self.files:
-            file.write_bytes(writers[file.suffix.lower()]())
+            if save and file.suffix.lower() not in writers:
+                save(file)
+            else:
+                write_atomically(file, writers[file.suffix.lower()]())
         if self.as_json:
-            typer.echo(exports.as_json(answer), nl=False)
+            typer.echo(plain.as_json(answer), nl=False)
         else:
             typer.echo("\n".join([*lines, *(f"Wrote {file}" for file in self.files)]))
-
-
-def field_writers(surface: Surface, field: Floats) -> Writers:
-    """The formats that hold one distance for each vertex."""
-    return {
-        ".npy": lambda: exports.as_npy(field),
-        ".ply": lambda: exports.as_coloured_ply(surface.vertices, surface.faces, field),
-        ".gii": lambda: exports.as_gifti(field),
-    }
 
 
 def context(surface: Surface, query: QueryOptions, asked: Sequence[Location]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from typing import get_args
 
 import nibabel
 import numpy as np
@@ -7,8 +8,11 @@ import pytest
 import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
-from graphwalks.formats import read_file
+from graphwalks import results
+from graphwalks.app.cli import options
+from graphwalks.formats import read_file, save_shape
 from tests.cli.sheet import FACES, LONE, SOUP, VERTICES, along_edges, straight
+from tests.formats.test_surveys import las
 
 EXACT = "--metric edges --method search"
 
@@ -56,7 +60,7 @@ def test_path_files_hold_the_same_points(run):
     table = read_csv("a.csv")
     assert json.loads(Path("a.json").read_text()) == found
     assert_array_equal(np.array([row[1:] for row in words if row[0] == "v"], float), found["points"])
-    assert [row[1:] for row in words if row[0] == "l"] == [[str(n), str(n + 1)] for n in range(1, 9)]
+    assert [row[1:] for row in words if row[0] == "l"] == [[str(n) for n in range(1, 10)]]
     assert_array_equal(np.load("a.npy"), found["points"])
     assert_array_equal(
         np.column_stack([table[axis] for axis in "xyz"]), VERTICES[table["vertex"].astype(int)]
@@ -73,7 +77,7 @@ def test_field_files_open_in_other_tools(run):
         read_csv("d.csv")["distance"],
         np.load("d.npy"),
         scalars,
-        nibabel.load("d.shape.gii").agg_data(),
+        np.where((overlay := nibabel.load("d.shape.gii").agg_data()) == -1, np.inf, overlay),
     ):
         assert_allclose(field, along_edges(3), rtol=1e-6)
     assert_array_equal(mesh.vertices, VERTICES)
@@ -129,6 +133,36 @@ def test_masks_and_costs_come_from_npy_files(run):
     assert (found["length"], found["cost"]) == pytest.approx((8, 24))
 
 
+def test_a_wall_comes_from_an_overlay_and_the_answer_keeps_its_hemisphere(run):
+    save_shape("lh.sheet.surf.gii", VERTICES, FACES, {})
+    save_shape("wall.shape.gii", VERTICES, FACES, {"wall": VERTICES[:, 0] == 4})
+    line = f"distances lh.sheet.surf.gii --source 0 --avoid @wall.shape.gii {EXACT} -o d.func.gii -o d.vtp"
+    assert run(line).status == 0
+    overlay = nibabel.load("d.func.gii")
+    assert overlay.meta["AnatomicalStructurePrimary"] == "CortexLeft"
+    assert overlay.agg_data()[[2, 8]].tolist() == [2, -1]
+    assert_array_equal(read_file("d.vtp").faces, FACES)
+
+
+def test_a_path_over_the_ground_of_a_scan_goes_to_a_gis(run):
+    x, y = VERTICES[:LONE, :2].T
+    ground = np.column_stack([x + 500_000, y + 5_400_000, 0.75 * x])
+    points = np.stack([ground + 7.5, ground + 9, ground], axis=1).reshape(-1, 3)
+    Path("scan.laz").write_bytes(las(points, keys={1024: 1, 3072: 32633}))
+    ends = "--source-point 500000,5400002.5 --target-point 500008,5400002.5"
+    assert answer(run, f"path scan.laz --classes 2 --terrain {ends} -o a.geojson")["length"] == pytest.approx(
+        10
+    )
+    written = json.loads(Path("a.geojson").read_text())
+    assert written["crs"]["properties"]["name"].endswith("32633")
+    assert written["features"][0]["geometry"]["coordinates"][-1] == pytest.approx([500_008, 5_400_002.5, 6])
+
+
+def test_every_metric_and_method_of_the_library_is_offered():
+    assert set(get_args(results.Metric)) <= set(options.Metric)
+    assert set(get_args(results.Method)) <= set(options.Method)
+
+
 def test_upload_options_reach_the_shape(run):
     trimesh.Trimesh(*SOUP, process=False).export("soup.off")
     line = f"distances soup.off --source 0 --target 7 {EXACT}"
@@ -167,7 +201,12 @@ def test_the_sample_is_written_once_and_replaces_nothing(run):
         ("distances sheet.ply --source 0 --target 1 -o out.ply", ".csv"),
         ("distances sheet.ply --source 0.5,1,0", "--source-point"),
         ("distances sheet.ply --source 1e30", "vertex"),
-        ("distances sheet.ply --source @notes.txt.doc", "'vertex'"),
+        ("distances sheet.ply --source @notes.txt.doc", "line 3: 'two'"),
+        ("distances sheet.ply --source @pairs.csv", "line 1: '1,200' may be"),
+        ("distances sheet.ply --source @pairs.csv -o pairs.csv", "is an input"),
+        ("distances sheet.ply --source pairs.csv", "@FILE"),
+        ("distances sheet.ply --source 0 --classes 2", "LAS"),
+        ("distances sheet.ply --source 0 --cost mask.txt", "4 values"),
         ("distances sheet.ply --source @sheet.ply", "UTF-8"),
         ("distances sheet.ply --source 5 --avoid @mask.txt", "mask"),
         ("neighborhood sheet.ply --source 0", "--radius"),
@@ -176,7 +215,8 @@ def test_the_sample_is_written_once_and_replaces_nothing(run):
     ],
 )
 def test_a_mistake_is_one_line_and_changes_no_file(run, line, cause):
-    Path("notes.txt.doc").write_text("vertex\n1\n")
+    Path("notes.txt.doc").write_text("vertex\n1\ntwo\n")
+    Path("pairs.csv").write_text("1,200\n2,500\n")
     Path("mask.txt").write_text("0\n1\n1\n0\n")
     before = {file: file.read_bytes() for file in Path().iterdir()}
     status, out, err = run(line)
