@@ -1,9 +1,11 @@
 """What the measurements of a `Surface` take and return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from .kernels.arrays import Floats, Ints
+from .results import Location, Path
 
 Reduction = Literal["min", "mean", "center"]
 
@@ -20,3 +22,7 @@ class Isoline:
     faces: Ints
     """[k - 1], the face in which each segment lies."""
     length: float
+
+
+Line = Path | Isoline
+Lines = Line | Sequence[Line | Location]

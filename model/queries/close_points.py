@@ -5,7 +5,9 @@ Two points are close if their swept distance is within the sum of their reaches,
 
 import numpy as np
 
-from ..geometry.measures.sightings import marks_of, sight_marks
+from ..geometry.measures.blends import values_at
+from ..geometry.measures.sightings import Costs, marks_of, sight_marks
+from ..geometry.ports import Ports
 from ..kernels.arrays import Floats, Ints
 from ..tables.metric import MetricTables
 from .locations import Located
@@ -17,12 +19,23 @@ def both_hold_points(sources: Located, targets: Located) -> bool:
     return bool(len(sources.ports.points)) and sources.ends.min() < 0 and targets.ends.min() < 0
 
 
+def _costs_at(tables: MetricTables, ports: Ports) -> Costs:
+    shape, costs, ones = tables.shared.shape, tables.shared.costs, np.ones(len(ports.points))
+    if costs is None:
+        return Costs(np.empty(0), ones, ones)
+    at_points = values_at(shape.positions, shape.triangles.corners, costs, ports.triangles, ports.points)
+    return Costs(
+        costs, at_points, np.minimum.reduceat(costs[ports.neighbors], ports.offsets[:-1].astype(int))
+    )
+
+
 class ClosePoints:
     """The points among `sought`, to be seen from other points that have the same ports."""
 
     def __init__(self, tables: MetricTables, sought: Located) -> None:
         self._tables, self._ports, shape = tables, sought.ports, tables.shared.shape
-        self._marks = marks_of(shape.positions, shape.triangles, sought.ports, sought.ends)
+        self._costs = _costs_at(tables, sought.ports)
+        self._marks = marks_of(shape.positions, shape.triangles, sought.ports, self._costs, sought.ends)
         self._port_reaches = np.maximum.reduceat(sought.ports.lengths, sought.ports.offsets[:-1].astype(int))
         self._sought_reaches = self._reaches(sought.ends)
 
@@ -32,7 +45,7 @@ class ClosePoints:
     def _look(self, origins: Ints, limits: Floats, matrix: Floats) -> Ints:
         shape = self._tables.shared.shape
         return sight_marks(
-            shape.positions, shape.triangles, self._ports, origins, self._marks, limits, matrix
+            shape.positions, shape.triangles, self._ports, self._costs, origins, self._marks, limits, matrix
         )
 
     def correct_rows(self, origins: Ints, matrix: Floats) -> None:

@@ -50,7 +50,7 @@ def _closed_pairs(values: Array) -> Array:
 
 def _legs(tables: MetricTables, ends: Ints, ports: Ports) -> Routes:
     """The shortest route from each end to the next, and from the last to the first."""
-    pairs, effort = _closed_pairs(ends), Effort(0.0, 0, True)
+    pairs, effort = _closed_pairs(ends), Effort()
     with tables.shared.scratches.borrow() as scratch:
         legs = finish_routes(tables.space, ports, pairs, no_routes(len(pairs)), effort, scratch)[0]
     if legs.lengths.max() == np.inf:

@@ -1,5 +1,6 @@
 """Distances between the regions of a label map."""
 
+import os
 from itertools import pairwise
 from typing import Any, get_args
 
@@ -19,6 +20,10 @@ REDUCTIONS = get_args(Reduction)
 
 def numbered_regions(labels: Any, vertex_count: int) -> tuple[Longs, int]:
     """Each vertex's position among the distinct labels, or -1 for NaN, and the number of those labels."""
+    if isinstance(labels, str | os.PathLike):
+        from ..formats import read_labels
+
+        labels = read_labels(labels, vertex_count)
     array = as_array(labels, "labels", InvalidQueryError)
     if array.shape != (vertex_count,):
         raise InvalidQueryError(

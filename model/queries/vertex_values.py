@@ -6,13 +6,13 @@ import numpy as np
 
 from ..errors import InvalidQueryError
 from ..geometry.shape import Shape
-from ..inputs.arguments import as_array
+from ..inputs.arguments import as_array, vertex_values
 from ..kernels.arrays import Array, offsets_of, spans
 
 
 def checked_values(values: Any, vertex_count: int, max_axes: int = 2) -> Array:
     """Floats [vertices] or [vertices, maps], with NaN for what a masked array hides. float32 stays so."""
-    array = as_array(values, "values", InvalidQueryError)
+    array = as_array(vertex_values(values, vertex_count), "values", InvalidQueryError)
     if array.dtype.kind not in "biuf":
         raise InvalidQueryError(f"`values` must hold numbers, with NaN for a missing one, not {array.dtype}.")
     if not 1 <= array.ndim <= max_axes or len(array) != vertex_count:
