@@ -60,7 +60,7 @@ def _blocks(
     for block in blocks:
         sources = Located(nodes[block], nodes[block], np.zeros(len(nodes[block])), NO_PORTS)
         sizes, members, distances = node_rows(
-            tables, sources, REACH * sigma, len(tables.graph.offsets), options
+            tables, sources, REACH * sigma, len(tables.shared.shape.positions), options
         )
         near, rows = np.unique(members, return_inverse=True)
         table = np.full((len(near), LANES), REACH)
@@ -95,7 +95,7 @@ def smoothed(tables: MetricTables, values: Array, sigma: float, options: Options
         totals, weights = np.hsplit(np.concatenate(sums)[: len(nodes)], [width])
         means[nodes] = np.divide(totals, weights, out=means[nodes], where=weights > 0)
 
-    _ = tables.graph  # built now, on every thread
+    _ = shared.exact if options.method == "exact" else tables.graph  # built now, on every thread
     # Whole blocks, so that the sums are rounded alike on any number of threads.
     chunks = tables.workers.split(-(-len(wanted) // LANES), _FEWEST_BLOCKS, _MOST_BLOCKS)
     list(tables.workers.map(smooth_chunk, chunks))

@@ -1,4 +1,4 @@
-"""Links across faces under a cost per node, which is linear in each triangle and integrated along each link."""
+"""Links across faces, each with the integral along it of a cost that is linear in every triangle."""
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def mean_cost(
     end: Vector,
     end_costs: tuple[float, float],
 ) -> float:
-    """The mean along the line from the origin to `end`, which is in sight in the triangle that a view enters."""
+    """The mean along the line of sight from the origin to `end`, in the triangle that a view enters."""
     flat = unfold_beyond(positions, triangles, views[index], end)
     total, along, cost = 0.0, 1.0, end_costs[1]
     while index >= 0:
