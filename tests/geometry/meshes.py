@@ -8,6 +8,7 @@ from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.transform import Rotation
 
 from graphwalks.geometry.faces.fans import fans_of
+from graphwalks.geometry.faces.links import least_heights
 from graphwalks.geometry.faces.locate import Locator
 from graphwalks.geometry.faces.shortcuts import ports_of, shortcut_links
 from graphwalks.geometry.faces.straighten import straighten
@@ -28,9 +29,8 @@ class Mesh:
         self.matrix = as_matrix(self.graph, self.size)
 
     def links(self, first, last):
-        return shortcut_links(
-            self.positions, self.triangles, self.fans, np.arange(first, last, dtype=np.int32)
-        )
+        heights, nodes = least_heights(self.positions, self.triangles), np.arange(first, last, dtype=np.int32)
+        return shortcut_links(self.positions, self.triangles, self.fans, heights, nodes)[:3]
 
     def fields(self, sources):
         return dijkstra(self.matrix, indices=sources)

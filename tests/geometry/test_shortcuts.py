@@ -24,9 +24,9 @@ def test_fields_lie_just_above_the_exact_geodesic():
     ("shape", "mean_error", "degree"),
     [
         (meshes.grid(40, 40), 0.003, 50),
-        (meshes.grid(30, 30, width=30), 0.003, 110),
-        (meshes.grid(300, 2, width=3), 0.01, 120),
-        (meshes.disc_fan(300), 0.003, 130),
+        (meshes.grid(30, 30, width=30), 0.002, 110),
+        (meshes.grid(300, 2, width=3), 0.002, 150),
+        (meshes.disc_fan(300), 0.002, 200),
     ],
     ids=["grid", "stretched grid", "slivers", "fan"],
 )
@@ -42,7 +42,7 @@ def test_regular_and_thin_triangles(shape, mean_error, degree):
 def test_a_huge_fan_keeps_its_edges_and_a_bounded_degree():
     mesh = Mesh(*meshes.disc_fan(5000))
     assert np.diff(mesh.graph.offsets)[-1] == 5000
-    assert len(mesh.graph.neighbors) < 170 * mesh.size
+    assert len(mesh.graph.neighbors) < 300 * mesh.size
 
 
 @pytest.mark.parametrize("seed", range(10))

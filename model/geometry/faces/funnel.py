@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.arrays import Array, Ints
-from ...kernels.compiled import inlined, routine
+from ...kernels.compiled import inlined, routine, signed
 from ...kernels.vectors import Vector, at, inner, lay_out, modulus, outer, squared_gap, unfold
 from ..triangles import next_side
 from .strips import PathQuery, coincide, touches, triangle_of
@@ -24,6 +24,7 @@ POST = np.dtype(
 
 _COLLINEAR = 1e-11
 _CLEARS, _STOPS_SHORT, _GRAZES, _BENDS = range(4)
+_LEFT, _RIGHT = signed(1), signed(-1)
 
 
 class Funnel(NamedTuple):
@@ -96,9 +97,9 @@ def _run_funnel(funnel: Funnel, last: int) -> None:
     chain[left], chain[apex], posts[1].before = 1, 0, 0
     for post in range(2, last + 1):
         if posts[post].left == post:
-            left, apex = _extend(funnel, post, 1, left, apex, right)
+            left, apex = _extend(funnel, post, _LEFT, left, apex, right)
         else:
-            right, apex = _extend(funnel, post, -1, right, apex, left)
+            right, apex = _extend(funnel, post, _RIGHT, right, apex, left)
 
 
 @inlined

@@ -3,15 +3,22 @@
 import numpy as np
 
 from ...kernels.arrays import Array, Floats
-from ...kernels.compiled import inlined, routine
-from ...kernels.vectors import Vector, at, inner, modulus, outer, scaled
+from ...kernels.compiled import inlined, routine, signed
+from ...kernels.vectors import Vector, at, inner, modulus, outer, scaled, squared_gap
 from ..triangles import Triangles
 from .fans import Fans
+from .links import HAIRLINE
 from .strips import FULL, PathQuery
-from .views import View, apex_of, continue_view, look_around, open_views, unfold_beyond
+from .views import View, apex_of, continue_view, is_wider, open_views, unfold_beyond
 
-_AIMED_VIEWS = 256
-"""An aimed search that takes more gives way to the slower one that made the link."""
+_AIMED_VIEWS = 1024
+"""A search that takes more gives way to one that follows only the wedges in which links are made."""
+_FIRST_ROUND = 0.001
+"""The least share by which a round's limit exceeds the best bound."""
+_BOUND_EVERY = 8
+"""A wedge that does not split keeps its old bound, which holds still, for about this many triangles."""
+_GRAZING, _SHORTER = 1e-14, 1e-12
+_FORWARD = np.False_  # Python's own would be compiled separately
 
 
 @inlined
@@ -49,53 +56,71 @@ def _sighting(query: PathQuery, view: View, goal: int, apex: complex) -> float:
     )
 
 
+@inlined
+def _look_past(triangles: Triangles, views: Array, count: int, index: int, apex: complex) -> tuple[int, bool]:
+    """Continue a view on each side of its apex. Returns the new count, and whether a side led nowhere."""
+    view, has_ended = views[index], False
+    past_right = not is_wider(apex, view.right_limit, _GRAZING)
+    past_left = not (past_right | is_wider(view.left_limit, apex, _GRAZING))
+    limit = view.right_limit if past_right else view.left_limit if past_left else apex
+    for way in range(signed(past_left), 2 - signed(past_right)):
+        before = count
+        count = continue_view(triangles, views, count, index, apex, way == 0, limit, 0.0)
+        has_ended |= count == before
+    return count, has_ended
+
+
 @routine
 def _aim(
-    query: PathQuery, fans: Fans, start: int, origin: Vector, goal: int, reach: float, views: Array
-) -> int:
-    """The view in which `goal` is seen nearest, if within `reach`, or -1: A* with `length` as the bound."""
+    query: PathQuery, fans: Fans, start: int, goal: int, reach: float, narrowest: float, views: Array
+) -> tuple[int, float, bool]:
+    """The view in which `goal` is seen nearest within `reach`, or -1; how far that is; and whether any view
+    ended on the way, so that from the other end more may be seen.
+
+    This is A* in rounds, with `length` as each waiting view's bound. Wedges below `narrowest` are dropped.
+    """
     positions, triangles = query.positions, query.triangles
+    origin = at(positions, start) if start >= 0 else query.source
     place = at(positions, goal) if goal >= 0 else query.target
     count = open_views(positions, triangles, fans, start, origin, views)
-    bounded, current = 0, 0
-    while count < _AIMED_VIEWS:
-        for index in range(bounded, count):
-            views[index].length = _bound(positions, triangles, views[index], place)
-        least = np.inf
-        for index in range(count):
-            current = index if views[index].length <= least else current
-            least = min(least, views[index].length)
-        if least >= reach:
-            break
-        while True:
-            view, bounded = views[current], count
-            apex = unfold_beyond(positions, triangles, view, at(positions, apex_of(triangles, view)))
-            view.length = _sighting(query, view, goal, apex)
-            if view.length <= least:
-                return current
-            if view.length < np.inf:
-                break
-            past_right, past_left = outer(view.right_limit, apex) <= 0, outer(apex, view.left_limit) <= 0
-            if past_right or not past_left:
-                limit = view.right_limit if past_right else apex
-                count = continue_view(triangles, views, count, current, apex, True, limit, 0.0)
-            if not past_right:
-                limit = view.left_limit if past_left else apex
-                count = continue_view(triangles, views, count, current, apex, False, limit, 0.0)
-            if count != bounded + 1 or count >= _AIMED_VIEWS or not (past_left or past_right):
-                break
-            current = bounded  # the wedge is as it was, so its old bound will do
-    return -1
-
-
-@routine
-def _replay(query: PathQuery, fans: Fans, start: int, origin: Vector, goal: int, views: Array) -> int:
-    """The view that gave the shortest link from `start` to `goal`, or -1."""
-    best, found = np.inf, -1
-    for index in range(look_around(query.positions, query.triangles, fans, start, origin, views)):
-        if views[index].length < best and apex_of(query.triangles, views[index]) == goal:
-            best, found = views[index].length, index
-    return found
+    gates, least, chord = 0, np.inf, np.sqrt(squared_gap(origin, place))
+    for index in range(count):
+        gates += index == 0 or views[index].exit != views[index - 1].exit
+        views[index].length = _bound(positions, triangles, views[index], place)
+        least = min(least, views[index].length)
+    found, is_partial = -1, start >= 0 and gates < fans.offsets[start + 1] - fans.offsets[start]
+    while least < reach:
+        limit, least, index = least + max(least - chord, _FIRST_ROUND * least), np.inf, -1
+        while index + 1 < count:
+            index += 1
+            view = views[index]
+            bound = view.length
+            if not bound <= min(limit, reach):
+                least = min(least, bound)
+                continue
+            view.length, node = np.inf, apex_of(triangles, view)
+            if node == start:
+                continue
+            apex = unfold_beyond(positions, triangles, view, at(positions, node))
+            length = _sighting(query, view, goal, apex)
+            if length < reach:
+                found, reach = index, length
+            if length < np.inf:
+                continue
+            first = count
+            count, has_ended = _look_past(triangles, views, count, index, apex)
+            is_partial |= has_ended
+            for child in range(first, count):
+                new = views[child]
+                if not is_wider(new.left_limit, new.right_limit, narrowest):
+                    new.length = np.inf
+                elif count == first + 1 and child % _BOUND_EVERY:
+                    new.length = bound
+                else:
+                    new.length = _bound(positions, triangles, new, place)
+        if count == len(views) - 1:
+            return found, reach, True
+    return found, reach, is_partial
 
 
 @inlined
@@ -110,9 +135,11 @@ def _shared_triangle(triangles: Triangles, fans: Fans, start: int, goal: int) ->
     return -1
 
 
-@inlined
+@routine
 def _write_steps(views: Array, found: int, backward: bool, head: int, steps: Array) -> int:
     """Write the steps from the origin to what a view sees, or the other way, and return their number."""
+    if found < 0:
+        return 0
     gates, index = 0, found
     while index >= 0:
         gates, index = gates + 1, views[index].parent
@@ -138,22 +165,22 @@ def retrace(query: PathQuery, fans: Fans, tail: int, head: int, views: Array, st
     positions, triangles = query.positions, query.triangles
     backward = head < 0
     start, goal = (head, tail) if backward else (tail, head)
-    origin = at(positions, start) if start >= 0 else query.target if backward else query.source
     shared = _shared_triangle(triangles, fans, start, goal)
     if shared >= 0:
         steps[0].code, steps[0].node = ~shared, head
         return 1
 
-    found = _aim(query, fans, start, origin, goal, np.inf, views)
-    if found < 0:
-        reverse_length = np.inf
-        if start >= 0:
-            found = _replay(query, fans, goal, at(positions, goal), start, views)
-            reverse_length = views[found].length if found >= 0 else np.inf
-        found = _replay(query, fans, start, origin, goal, views)
-        if reverse_length < (views[found].length if found >= 0 else np.inf):
-            found, backward = _replay(query, fans, goal, at(positions, goal), start, views), True
-    return _write_steps(views, found, backward, head, steps) if found >= 0 else 0
+    if backward:
+        query = PathQuery(positions, triangles, query.target, query.source, query.tiny)
+    found, length, is_partial = _aim(query, fans, start, goal, np.inf, _GRAZING, views[:_AIMED_VIEWS])
+    size = _write_steps(views, found, backward, head, steps)
+    # Beside triangles of no area, a line may be seen from one end alone. So look as the link's maker did.
+    for turn in range(0 if found >= 0 and not is_partial else 2 if start >= 0 else 1):
+        ends = (goal, start) if turn else (start, goal)
+        found, length, _ = _aim(query, fans, ends[0], ends[1], length * (1 - _SHORTER), HAIRLINE, views)
+        if found >= 0:
+            size = _write_steps(views, found, backward or turn == 1, head, steps)
+    return size
 
 
 @routine
@@ -164,5 +191,5 @@ def sight_line(
 
     It is 0 if a brief search finds none that is shorter than `reach`.
     """
-    found = _aim(query, fans, first, query.source, last, reach, views)
-    return _write_steps(views, found, False, last, steps) if found >= 0 else 0
+    found, _, _ = _aim(query, fans, first, last, reach, _GRAZING, views[:_AIMED_VIEWS])
+    return _write_steps(views, found, _FORWARD, last, steps)
