@@ -20,6 +20,7 @@ from .errors import (
 
 if TYPE_CHECKING:
     from .engine import Engine
+    from .measure_results import Isoline, PolarNeighborhood, PolarNeighborhoods
     from .results import NearestSources, Neighborhood, Neighborhoods, Path, Point, Summary
     from .surface import Surface
     from .walker import Walker
@@ -33,6 +34,7 @@ __all__ = [
     "InvalidInputError",
     "InvalidQueryError",
     "InvalidWeightsError",
+    "Isoline",
     "LimitExceededError",
     "MissingExtraError",
     "NearestSources",
@@ -40,18 +42,23 @@ __all__ = [
     "Neighborhoods",
     "Path",
     "Point",
+    "PolarNeighborhood",
+    "PolarNeighborhoods",
     "Summary",
     "Surface",
     "UnsupportedFormatError",
     "Walker",
 ]
+_MODULES = {"Engine": "engine", "Surface": "surface", "Walker": "walker"} | dict.fromkeys(
+    ("Isoline", "PolarNeighborhood", "PolarNeighborhoods"), "measure_results"
+)
 
 
 def __getattr__(name: str) -> Any:
     """NumPy and numba load on first use, so that `graphwalks --help` need not wait for them."""
     if name not in __all__:
         raise AttributeError(f"module 'graphwalks' has no attribute {name!r}")
-    module = {"Engine": "engine", "Surface": "surface", "Walker": "walker"}.get(name, "results")
+    module = _MODULES.get(name, "results")
     globals()[name] = getattr(import_module(f"graphwalks.{module}"), name)
     return globals()[name]
 

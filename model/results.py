@@ -12,7 +12,7 @@ from .kernels.arrays import Floats, Ints, Longs
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Metric = Literal["surface", "edges"]
+Metric = Literal["surface", "edges", "hops"]
 Method = Literal["auto", "walk", "search", "exact"]
 
 DEFAULT_TOLERANCE = 0.01

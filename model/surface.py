@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Unpack
+from typing import Literal, Unpack, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,11 +10,14 @@ from numpy.typing import DTypeLike
 from .errors import InvalidQueryError
 from .inputs.options import Keywords, non_negative, whole_number
 from .kernels.arrays import Array, Floats, Ints
+from .measure_results import Lines, PolarNeighborhood, PolarNeighborhoods
 from .queries.distances import distance_matrix, named_distances, nearest_sources
+from .queries.line_sources import holds_lines, without_lines
 from .queries.locations import locate, locate_both
 from .queries.matrix_output import checked_output
 from .queries.neighborhoods import neighborhoods
 from .queries.paths import Paths, joined, path_between
+from .queries.polar import with_angles
 from .queries.routing import pair_lengths
 from .queries.samples import farthest_samples
 from .results import (
@@ -38,7 +41,7 @@ class Surface(Measures):
 
     Every query takes these keywords:
 
-    - `metric`: `"surface"` across faces, the default for meshes, or `"edges"` along them.
+    - `metric`: `"surface"` across faces, the default for meshes, `"edges"` along them, or `"hops"`.
     - `method`: `"auto"`, `"search"`, `"walk"` or `"exact"`.
     - `tolerance`: by what share a path of `auto` may exceed the shortest route; 0.01 by default.
     - `beam_width`: the most walks that the model follows at once; 3 by default.
@@ -110,12 +113,15 @@ class Surface(Measures):
         return pair_lengths(*self._pairs(pairs, keywords))
 
     def distances(
-        self, source: Location | Locations, targets: Locations | None = None, **keywords: Unpack[Keywords]
+        self,
+        source: Location | Locations | Lines,
+        targets: Locations | None = None,
+        **keywords: Unpack[Keywords],
     ) -> Floats:
         """The distance from a source, or from the nearest of several, to each target.
 
         Args:
-            source: A location, or several.
+            source: A location, a path, a loop or an isoline, or several.
             targets: The locations to measure to; by default every vertex.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
@@ -127,18 +133,20 @@ class Surface(Measures):
             True
         """
         tables, options = self._begin(keywords)
+        if holds_lines(source):
+            source, _ = without_lines(tables, source)
         starts, ends = self._ends(tables, source, targets)
         if targets is not None and len(starts.ends) == 1:
             return named_distances(tables, starts, ends, options)
         return nearest_sources(tables, starts, ends, options, with_origins=False).distances
 
     def nearest_sources(
-        self, sources: Locations, targets: Locations | None = None, **keywords: Unpack[Keywords]
+        self, sources: Locations | Lines, targets: Locations | None = None, **keywords: Unpack[Keywords]
     ) -> NearestSources:
         """Each target's nearest source, which divides the shape into geodesic Voronoi cells.
 
         Args:
-            sources: The locations to measure from.
+            sources: The locations, paths, loops or isolines to measure from.
             targets: The locations to measure to; by default every vertex.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
@@ -150,7 +158,11 @@ class Surface(Measures):
             [1]
         """
         tables, options = self._begin(keywords)
-        return nearest_sources(tables, *self._ends(tables, sources, targets), options)
+        if not holds_lines(sources):
+            return nearest_sources(tables, *self._ends(tables, sources, targets), options)
+        places, owners = without_lines(tables, sources)
+        distances, nearest = nearest_sources(tables, *self._ends(tables, places, targets), options)
+        return NearestSources(distances, owners[nearest])
 
     def distance_matrix(
         self,
@@ -183,19 +195,42 @@ class Surface(Measures):
         out = checked_output((len(rows), len(columns)), dtype, out)
         return distance_matrix(tables, *locate_both(tables, rows, columns), options, out)
 
+    @overload
     def neighborhood(
         self,
         source: Location,
         radius: float | None = None,
         k: int | None = None,
+        *,
+        polar: Literal[False] = False,
         **keywords: Unpack[Keywords],
-    ) -> Neighborhood:
+    ) -> Neighborhood: ...
+    @overload
+    def neighborhood(
+        self,
+        source: Location,
+        radius: float | None = None,
+        k: int | None = None,
+        *,
+        polar: Literal[True],
+        **keywords: Unpack[Keywords],
+    ) -> PolarNeighborhood: ...
+    def neighborhood(
+        self,
+        source: Location,
+        radius: float | None = None,
+        k: int | None = None,
+        *,
+        polar: bool = False,
+        **keywords: Unpack[Keywords],
+    ) -> Neighborhood | PolarNeighborhood:
         """The vertices around a location. Give either `radius` or `k`.
 
         Args:
             source: The centre.
             radius: Take the vertices within this distance.
             k: Take this many nearest vertices.
+            polar: Add each member's angle at its source, and the tangent frame there.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
         Returns:
@@ -205,22 +240,48 @@ class Surface(Measures):
             >>> len(surface.neighborhood(0, k=10).vertices)
             10
         """
+        if polar:
+            rows = self.neighborhoods([source], radius, k, polar=True, **keywords)
+            return PolarNeighborhood(rows.vertices, rows.distances, rows.angles, rows.frames[0])
         found = self.neighborhoods([source], radius, k, **keywords)
         return Neighborhood(found.vertices, found.distances)
 
+    @overload
     def neighborhoods(
         self,
         sources: Locations | None = None,
         radius: float | None = None,
         k: int | None = None,
+        *,
+        polar: Literal[False] = False,
         **keywords: Unpack[Keywords],
-    ) -> Neighborhoods:
+    ) -> Neighborhoods: ...
+    @overload
+    def neighborhoods(
+        self,
+        sources: Locations | None = None,
+        radius: float | None = None,
+        k: int | None = None,
+        *,
+        polar: Literal[True],
+        **keywords: Unpack[Keywords],
+    ) -> PolarNeighborhoods: ...
+    def neighborhoods(
+        self,
+        sources: Locations | None = None,
+        radius: float | None = None,
+        k: int | None = None,
+        *,
+        polar: bool = False,
+        **keywords: Unpack[Keywords],
+    ) -> Neighborhoods | PolarNeighborhoods:
         """A neighbourhood for each of many locations. Give either `radius` or `k`.
 
         Args:
             sources: The centres; by default every vertex.
             radius: Take the vertices within this distance.
             k: Take this many nearest vertices.
+            polar: Add each member's angle at its source, and the tangent frame there.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
         Returns:
@@ -235,11 +296,13 @@ class Surface(Measures):
             raise InvalidQueryError("Give either `radius` or `k`.")
         reach = np.inf if radius is None else non_negative(radius, "radius")
         count = len(self.vertices) if k is None else min(whole_number(k, "k"), len(self.vertices))
-        if sources is None:
-            return neighborhoods(tables, self._every_vertex, reach, count, options)
-        return neighborhoods(
-            tables, locate(tables, self._list(sources, "sources"), "sources"), reach, count, options
+        centres = (
+            self._every_vertex
+            if sources is None
+            else locate(tables, self._list(sources, "sources"), "sources")
         )
+        near = neighborhoods(tables, centres, reach, count, options)
+        return with_angles(tables, centres, near) if polar else near
 
     def samples(self, count: int, metric: Metric | None = None) -> Ints:
         """Vertices spread evenly over the shape: each lies as far as can be from the ones before.

@@ -202,11 +202,10 @@ class SurfaceBase:
         if metric is None:
             return self._default_tables
         if metric not in self.tables.definition.metrics:
-            reason = "A shape with costs" if len(self.faces) else "A point cloud"
             raise InvalidQueryError(
-                f"{reason} has only the `edges` metric."
+                "A point cloud has no faces, so it has only the `edges` metric, and `hops`."
                 if metric == "surface"
-                else f"`metric` must be surface or edges, not {metric!r}."
+                else f"`metric` must be surface, edges or hops, not {metric!r}."
             )
         return self._metric_tables[metric]
 
@@ -225,6 +224,9 @@ class SurfaceBase:
         tables, options = self.tables_of(keywords.get("metric")), checked_options(keywords)
         if options.method == "exact":
             check_exact(tables)
+        # A count that is only within a tolerance is a wrong count.
+        if tables.metric == "hops" and options.method == "auto":
+            return tables, options._replace(method="search")
         return tables, options
 
     def _list(self, locations: Any, name: str) -> Array:

@@ -24,7 +24,7 @@ _SMALLEST = 1e-60
 """For a shape's size. Unfolding takes the fourth power of an edge, which must not round to 0."""
 
 
-def _vertices(values: Any) -> Floats:
+def checked_vertices(values: Any) -> Floats:
     vertices = reals(values, "vertices")
     if vertices.shape[1:] == (2,):
         vertices = np.pad(vertices, ((0, 0), (0, 1)))
@@ -84,7 +84,7 @@ class Definition:
         terrain: Any = False,
     ) -> "Definition":
         vertices, faces = unpack(vertices, faces)
-        vertices = _vertices(vertices)
+        vertices = checked_vertices(vertices)
         faces = _faces(faces, len(vertices))
         if weld is not None and not (isinstance(weld, Real) and 0 <= float(weld) < 1):
             raise InvalidGeometryError(
@@ -144,7 +144,9 @@ class Definition:
     @lazy
     def metrics(self) -> tuple[Metric, ...]:
         """The metrics that the shape has, the default first."""
-        return ("surface", "edges") if len(self.faces) and self.cost is None else ("edges",)
+        if not len(self.faces):
+            return "edges", "hops"
+        return ("surface", "edges", "hops") if self.cost is None else ("edges", "surface", "hops")
 
     def to_arrays(self) -> Arrays:
         """The fields that are set, with options as arrays of one number."""

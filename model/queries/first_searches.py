@@ -45,6 +45,6 @@ def space_for_search(tables: MetricTables, pairs: Located) -> Space:
     if tables.searches > _SEARCHES_WORTH_ANCHORS or is_built(tables, "space"):
         return tables.space
     is_early = len(pairs.ends) == 1 and tables.searches <= _SEARCHES_WORTH_SHORTCUTS
-    if is_early and tables.metric == "surface" and not is_built(tables, "graph"):
+    if is_early and tables.metric == "surface" and not tables.has_costs and not is_built(tables, "graph"):
         return _shortcuts_between(tables.shared, pairs)
-    return tables.shared.space_on(tables.graph)
+    return tables.bare_space()

@@ -8,11 +8,13 @@ import numpy as np
 
 from ..errors import InvalidQueryError
 from ..geometry.faces.shortcuts import ports_of
+from ..geometry.measures.link_costs import costed_ports
 from ..geometry.ports import NO_PORTS, Ports
 from ..inputs.arguments import as_array, entry, vertex_list, vertex_numbers
 from ..kernels.arrays import Array, Floats, Ints, Longs
 from ..results import Point
 from ..tables.metric import MetricTables
+from ..tables.shared import Tables
 
 
 class Located(NamedTuple):
@@ -40,6 +42,14 @@ def location_list(values: Any, name: str, vertex_count: int) -> Array:
     return locations.reshape(-1)
 
 
+def point_ports(shared: Tables, triangles: Ints, places: Floats) -> Ports:
+    """The links from points in their triangles to the nodes that they see."""
+    shape = shared.shape
+    if shared.costs is not None:
+        return costed_ports(shape, shared.fans, shared.costs, triangles, places)
+    return Ports(*ports_of(shape.positions, shape.triangles, triangles, places), places, triangles)
+
+
 def _snap(tables: MetricTables, points: Floats, named: Callable[[int], str]) -> Located:
     """`named` gives the words for the argument that holds a row of `points`."""
     shared, shape = tables.shared, tables.shared.shape
@@ -56,13 +66,13 @@ def _snap(tables: MetricTables, points: Floats, named: Callable[[int], str]) -> 
             )
 
     refuse(~((points >= low - size) & (points <= high + size)).all(axis=1))
-    if tables.metric == "edges":
+    if tables.metric != "surface":
         snaps, nearest = shared.node_tree.query(points)
         nodes = shared.used_nodes[nearest]
         located = Located(nodes, shape.vertex_of[nodes], snaps, NO_PORTS)
     else:
         triangles, places = shared.locator.nearest(points)
-        ports = Ports(*ports_of(shape.positions, shape.triangles, triangles, places), places, triangles)
+        ports = point_ports(shared, triangles, places)
         ends = ~np.arange(len(points), dtype=np.int32)
         located = Located(ends, np.full_like(ends, -1), np.linalg.norm(places - points, axis=1), ports)
     refuse(located.snaps > size)

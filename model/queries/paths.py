@@ -64,11 +64,11 @@ def _unpacked(
         points, vertices = shape.positions.take(nodes, axis=0), shape.vertex_of.take(nodes)
         if len(nodes):
             vertices[0], vertices[-1] = source, target
-        if has_costs:
-            length, cost = _length_of(points), length
     else:
         start, stop = lines.starts.item(row), lines.stops.item(row)
         points, faces = lines.points[start:stop].copy(), lines.faces[start : max(stop - 1, start)].copy()
+    if has_costs:
+        length, cost = _length_of(points), length
     arrived = len(points) > 0
     method: Literal["search", "walk"] = "search" if searched.item(row) else "walk"
     return Path(

@@ -21,6 +21,7 @@ from ..kernels.processes import start_compiler
 from ..results import Method, Metric
 from ..tables.metric import MetricTables
 from ..walk.cpu.beam import walk_routes
+from .costed_paths import cheapest_lines
 from .exact_pairs import exact_lengths, exact_lines
 from .first_searches import space_for_search
 from .locations import Located
@@ -67,6 +68,8 @@ def _walked(
 
 def _taut(tables: MetricTables, ports: Ports, ends: Ints, routes: Routes) -> Polylines:
     shared = tables.shared
+    if shared.costs is not None:
+        return cheapest_lines(shared, shared.costs, ports, ends, routes)
     return straightened(shared.shape.positions, shared.shape.triangles, shared.fans, ports, ends, routes)
 
 

@@ -106,5 +106,5 @@ def compare_with_cpu(
         embedded = embedding.embed(card.memory, card.weights, tables.edge_graph, tables.shape.positions)
         # A variance next to the least that counts may fall on either side of it.
         _require(np.mean(np.abs(embedded - tables.embedding) < 1e-3) > 0.99, "embeddings")
-        for metric in surface.summary.metrics:
+        for metric in ("surface", "edges"):
             _compare_metric(card, surface, metric, pairs, beam_widths)

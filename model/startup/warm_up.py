@@ -97,6 +97,19 @@ def _exact(engine: Engine) -> None:
     surface.neighborhood(0, k=3, method="exact")
 
 
+def _measures(engine: Engine) -> None:
+    mesh, cloud = Surface(*_grid(), engine=engine), Surface(_grid()[0], engine=engine)
+    mesh.distances(mesh.isolines(mesh.smooth(mesh.vertices[:, 0], sigma=1), 3)[0])
+    for surface in (mesh, cloud):
+        surface.neighborhood(0, k=3, polar=True)
+
+
+def _loops(engine: Engine) -> None:
+    Surface(*_grid(), avoid=[_LAST // 2 - _SIDE // 2], engine=engine).loop(
+        [0, _SIDE - 1, _LAST, _LAST + 1 - _SIDE]
+    )
+
+
 JOBS: dict[str, Callable[[Engine], None]] = {
     "meshes": _meshes,
     "straightener": _straightener,
@@ -106,6 +119,8 @@ JOBS: dict[str, Callable[[Engine], None]] = {
     "exact": _exact,
     "clouds": _clouds,
     "variants": _variants,
+    "loops": _loops,
+    "measures": _measures,
 }
 _FIRST_JOBS = 4
 """These answer the plain queries on meshes. A service is ready after them."""

@@ -6,6 +6,7 @@ from ..geometry.anchor_table import build_anchors
 from ..geometry.anchors import Anchors
 from ..geometry.faces.shortcuts import shortcut_graph
 from ..geometry.graph import Graph
+from ..geometry.measures.link_costs import costed_graph
 from ..geometry.space import Space
 from ..kernels.arrays import Arrays
 from ..lazy import lazy
@@ -20,24 +21,37 @@ class MetricTables:
     def __init__(self, shared: Tables, metric: Metric) -> None:
         self.shared, self.metric = shared, metric
         self.engine, self.workers = shared.engine, shared.workers
-        self.has_costs = shared.definition.cost is not None
+        self.has_costs = shared.definition.cost is not None and metric != "hops"
         self.searches = 0
 
     @property
     def recipe(self) -> Recipe:
         """What `graph` depends on."""
-        return self.shared.edge_recipe.then(*([shortcut_graph] if self.metric == "surface" else []))
+        if self.metric != "surface":
+            return self.shared.edge_recipe
+        return self.shared.edge_recipe.then(costed_graph if self.has_costs else shortcut_graph)
 
     @lazy
     def graph(self) -> Graph:
         shared = self.shared
         if self.metric == "edges":
             return shared.edge_graph
+        if self.metric == "hops":
+            return shared.edge_graph._replace(lengths=np.ones(len(shared.edge_graph.lengths)))
 
         def build() -> Arrays:
+            if (costs := shared.costs) is not None:
+                return costed_graph(
+                    shared.shape, shared.fans, costs, shared.edge_graph, self.workers
+                )._asdict()
             return shortcut_graph(shared.shape, shared.fans, self.workers)._asdict()
 
         return Graph(**shared.cached("surface-graph", self.recipe, build))
+
+    def bare_space(self) -> Space:
+        """Without anchors. The straight line says nothing of a number of hops."""
+        space = self.shared.space_on(self.graph)
+        return space._replace(stretch=0.0) if self.metric == "hops" else space
 
     @lazy
     def space(self) -> Space:
@@ -45,10 +59,11 @@ class MetricTables:
 
         def build() -> Arrays:
             on_device = gpu.anchor_table if gpu else None
+            edges = shared.edge_graph if self.metric == "surface" else self.graph
             table, unit = build_anchors(
-                self.graph, shared.edge_graph, shared.components, shared.scratches, self.workers, on_device
+                self.graph, edges, shared.components, shared.scratches, self.workers, on_device
             )
             return {"table": table, "unit": np.array([unit])}
 
         built = shared.cached(f"{self.metric}-anchors", self.recipe.then(build_anchors), build)
-        return shared.space_on(self.graph)._replace(anchors=Anchors(built["table"], float(built["unit"][0])))
+        return self.bare_space()._replace(anchors=Anchors(built["table"], float(built["unit"][0])))

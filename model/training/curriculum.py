@@ -35,6 +35,11 @@ class Subject(NamedTuple):
     examples: slice
 
 
+def _metrics(surface: Surface) -> list[Metric]:
+    """Hops are always searched."""
+    return [metric for metric in surface.summary.metrics if metric != "hops"]
+
+
 class Exam:
     """A held-out shape, with pairs and their true distances in each metric."""
 
@@ -45,7 +50,7 @@ class Exam:
         self._pairs: Longs = connected_pairs(surface, pair_count, random)
         self._truths: dict[Metric, Floats] = {
             metric: surface.pair_distances(self._pairs, metric=metric, method="search")
-            for metric in surface.summary.metrics
+            for metric in _metrics(surface)
         }
 
     def _cache(self, name: str, build: Callable[[], Arrays]) -> Arrays:
@@ -100,7 +105,7 @@ class Curriculum:
             )
             if not len(nodes.neighbors):
                 continue
-            for metric in surface.summary.metrics:
+            for metric in _metrics(surface):
                 part = labelled_steps(
                     surface.tables_of(metric),
                     engine.weights.architecture,
