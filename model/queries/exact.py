@@ -41,7 +41,7 @@ def exact_nearest(
 ) -> NearestSources:
     """One propagation from all sources at once."""
     ports = sources.ports if len(sources.ports.points) else targets.ports
-    with tables.shared.exact.reach(sources.ends, targets.ends, ports) as reached:
+    with tables.shared.exact.reach(sources.ends, targets.ends, ports, is_whole_job=True) as reached:
         return NearestSources(
             reached.distances, reached.nearest_sources() if with_origins else np.empty(0, np.int32)
         )

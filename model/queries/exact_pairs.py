@@ -33,7 +33,7 @@ def _by_source(
     groups = np.split(order, np.flatnonzero(np.diff(sources[order])) + 1) if len(order) else []
 
     def solve(rows: Longs) -> tuple[Longs, Result]:
-        with solver.reach(sources[rows[:1]], targets[rows], pairs.ports) as reached:
+        with solver.reach(sources[rows[:1]], targets[rows], pairs.ports, len(groups) == 1) as reached:
             return rows, read(reached)
 
     chunks = tables.workers.split(len(groups), 1, _MOST_SOURCES)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...kernels.compiled import inlined, routine, signed, unsigned
-from ...kernels.vectors import at, dot, inner, magnitude, minus, moved, outer
+from ...kernels.vectors import at, dot, inner, magnitude, minus, modulus, moved, outer
 from ..triangles import next_side
 from .front import Front, Query, goal_of
-from .mesh import BOUNDARY, IRREGULAR, Mesh
-from .windows import MARGIN, ROUNDING, Record, larger, smaller, span_of
+from .mesh import BOUNDARY, IRREGULAR, SLIVER_SINE, Mesh
+from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, ROUNDING, Record, larger, smaller, span_between
 
 
 @inlined
@@ -21,6 +21,15 @@ def _goes_in_circles(window: Record, most_steps: int) -> bool:
     return is_back | (steps > most_steps)
 
 
+@inlined
+def _is_taken_over(mesh: Mesh, front: Front, window: Record, node: int, gap: float) -> bool:
+    """Whether a node that lies in line with a window, `gap` from its origin, sends rays that are as good.
+
+    Along slivers and straight boundaries nothing is clearly shorter, and such windows would pile up.
+    """
+    return mesh.irregular[node] and front.distances[node] <= (window.offset + gap) * (1 + LEAST_WIDTH)
+
+
 @routine
 def filter_windows(mesh: Mesh, front: Front, count: int, radius: float) -> None:
     """Key the ready windows by their distance, and list as pending those that are on an irregular edge.
@@ -32,30 +41,29 @@ def filter_windows(mesh: Mesh, front: Front, count: int, radius: float) -> None:
     for position in range(count):
         index = ready[position]
         window = windows[index]
-        side, start, along, left, right = (
-            sides[window.exit],
-            window.start,
-            window.along,
-            window.left,
-            window.right,
-        )
+        start, along, left, right = window.start, window.along, window.left, window.right
+        side, left_end = sides[window.exit], sides[next_side(signed(window.exit))].node
         offset, length, height, past = window.offset, side.length, outer(along, start), inner(along, start)
         left_sine, right_sine = abs(outer(along, left)), abs(outer(along, right))
         steepest = 1.0 if inner(along, left) * inner(along, right) < 0 else larger(left_sine, right_sine)
-        scale = window.nearest + length
-        gap = larger(larger(past, -past - length), (height - ROUNDING * scale) / steepest)
-        nearest = larger(window.nearest, offset + gap)
-        by_left_end = (distances[sides[next_side(signed(window.exit))].node] - offset) * right_sine
-        by_right_end = (distances[side.node] + length - offset) * left_sine
-        clearly = height - MARGIN * scale
+        scale, aside = window.nearest + length, larger(past, -past - length)
+        least_height, least_offset = height - ROUNDING * scale, offset - MARGIN * scale
+        nearest = larger(window.nearest, offset + larger(aside, least_height / steepest))
+        by_left_end = (distances[left_end] - least_offset) * right_sine + outer(right, start)
+        by_right_end = (distances[side.node] + length - least_offset) * left_sine - outer(left, start)
         dropped = (
-            (by_left_end + outer(right, start) < clearly)
-            | (by_right_end - outer(left, start) < clearly)
+            (by_left_end < least_height)
+            | (by_right_end < least_height)
             | (distances[window.origin] < offset)
             | (side.across == BOUNDARY)
             | (not nearest <= radius)
             | _goes_in_circles(window, len(sides))
         )
+        if height < SLIVER_SINE * aside and aside > NEAR_MISS * scale:
+            near_end = left_end if past > 0 else side.node
+            dropped |= _is_taken_over(
+                mesh, front, window, unsigned(near_end), modulus(complex(aside, height))
+            )
         window.nearest, window.entry, front.keys[index] = nearest, side.across, np.inf if dropped else nearest
         if side.across == IRREGULAR and not dropped:
             front.special[unsigned(pending)] = index
@@ -73,7 +81,7 @@ def add_remaining(mesh: Mesh, query: Query, front: Front, count: int) -> None:
         side = sides[window.exit]
         left_end = at(mesh.positions, sides[next_side(signed(window.exit))].node)
         edge, offset = minus(at(mesh.positions, side.node), left_end), minus(goal, left_end)
-        low, high = span_of(window, side.length)
-        inverse = 1 / side.length
+        scale, inverse = window.nearest + side.length, 1 / side.length
+        low, high = span_between(window.start, window.along, window.left, window.right, side.length, scale)
         foot = smaller(high, larger(low, dot(offset, edge) * inverse))
         front.keys[index] += larger(0.0, magnitude(moved(offset, edge, -foot * inverse)) - query.goal[3])

@@ -7,12 +7,15 @@ remembers the windows that crossed it, and lets through only what is shorter tha
 import numpy as np
 
 from ...kernels.compiled import inlined, routine, signed, unsigned
-from ...kernels.vectors import modulus, outer, scaled
+from ...kernels.vectors import inner, modulus, outer
 from .front import Front, added_leg, copied_window, has_room
 from .mesh import Mesh
-from .windows import LEAST_WIDTH, ROUNDING, Record, is_open, span_of, turned_over, unit
+from .windows import LEAST_WIDTH, ROUNDING, Record, is_open, larger, span_between, turned_over, unit
 
-_TIE = 10 * ROUNDING
+_SAME_ORIGIN = 10 * LEAST_WIDTH
+_ALONG = complex(1, 0)
+_WORTH_ANOTHER_LOOK = 0.999
+"""A wedge that was cut to this share of its width may now be within reach of windows already tried."""
 _BISECTIONS = 16
 
 
@@ -26,73 +29,88 @@ def _enter(mesh: Mesh, window: Record, entry: int) -> None:
 
 
 @inlined
-def _is_shorter(new: Record, old: Record, place: float) -> bool:
-    return new.offset + modulus(new.origin - place) < (old.offset + modulus(old.origin - place)) * (1 - _TIE)
+def _is_beaten(new: Record, old: Record, place: float, slack: float) -> bool:
+    return new.offset + modulus(new.origin - place) > old.offset + modulus(old.origin - place) + slack
 
 
 @routine
-def _beaten_until(new: Record, old: Record, start: float, stop: float) -> float:
-    """How far from `start` toward `stop` a window is no shorter than an earlier one."""
-    if _is_shorter(new, old, start):
+def _beaten_until(new: Record, old: Record, start: float, stop: float, slack: float) -> float:
+    """How far along the edge, from `start` toward `stop`, an earlier window is clearly shorter."""
+    if not _is_beaten(new, old, start, slack):
         return start
     # The difference of two distances turns only where their rays are parallel.
-    turning = (new.origin.real * old.origin.imag - old.origin.real * new.origin.imag) / (
-        old.origin.imag - new.origin.imag
-    )
-    if min(start, stop) < turning < max(start, stop) and _is_shorter(new, old, turning):
+    turning = outer(new.origin, old.origin) / (old.origin.imag - new.origin.imag)
+    if min(start, stop) < turning < max(start, stop) and not _is_beaten(new, old, turning, slack):
         stop = turning
-    if not _is_shorter(new, old, stop):
+    if _is_beaten(new, old, stop, slack):
         return stop
     for _ in range(_BISECTIONS):
         middle = (start + stop) / 2
-        start, stop = (start, middle) if _is_shorter(new, old, middle) else (middle, stop)
+        start, stop = (middle, stop) if _is_beaten(new, old, middle, slack) else (start, middle)
     return start
 
 
 @inlined
-def _trim(front: Front, new: Record, slack: float) -> None:
-    """Cut from both ends of a crossing what earlier ones cover."""
-    width = np.inf
-    while 0 < new.high - new.low < width:
-        width, row = new.high - new.low, new.earlier
-        while row and new.low < new.high:
-            old = front.crossings[row]
-            if old.low - slack <= new.low < old.high:
-                new.low = _beaten_until(new, old, new.low, min(new.high, old.high))
-            if old.low < new.high <= old.high + slack:
-                new.high = _beaten_until(new, old, new.high, max(new.low, old.low))
-            row = old.earlier
+def _holds(crossing: Record, direction: complex) -> bool:
+    beside = larger(outer(direction, crossing.right), outer(crossing.left, direction))
+    return beside <= 2 * LEAST_WIDTH and inner(direction, crossing.left + crossing.right) > 0
 
 
-@inlined
-def _inside(window: Record, direction: complex, otherwise: complex) -> complex:
-    is_inside = outer(window.right, direction) >= 0 and outer(direction, window.left) >= 0
-    return direction if is_inside else otherwise
+@routine
+def _trim(new: Record, old: Record, length: float, scale: float) -> None:
+    """Cut from both sides of a wedge what an earlier one repeats or beats, which may close it."""
+    left, right, slack = new.left, new.right, ROUNDING * scale
+    if modulus(new.origin - old.origin) + abs(new.offset - old.offset) <= _SAME_ORIGIN * scale:
+        left, right = old.right if _holds(old, left) else left, old.left if _holds(old, right) else right
+    else:
+        low, high, gap = new.low, new.high, 2 * LEAST_WIDTH * abs(old.origin.imag)
+        if old.low - gap <= low < old.high:
+            low = _beaten_until(new, old, low, min(high, old.high), slack)
+        if old.low < high <= old.high + gap:
+            high = _beaten_until(new, old, high, max(low, old.low), slack)
+        if new.low < high <= low or high <= low < new.high:
+            left = right
+        else:
+            left = unit(low - new.origin) if low > new.low else left
+            right = unit(high - new.origin) if high < new.high else right
+    new.left = left if outer(left, new.left) > 0 else new.left
+    new.right = right if outer(new.right, right) > 0 else new.right
+    new.low, new.high = span_between(-new.origin, _ALONG, new.left, new.right, length, scale)
 
 
 @inlined
 def _is_news(mesh: Mesh, front: Front, window: Record, edge: int) -> bool:
     """Narrow a window to what no earlier one brought to the edge, and record what is left, if anything is."""
     counts, length = front.counts[0], mesh.sides[edge].length
-    new, origin = front.crossings[counts.crossings + 1], -window.start * window.along.conjugate()
-    low, high = span_of(window, length)
+    new, scale, back = (
+        front.crossings[counts.crossings + 1],
+        window.nearest + length,
+        window.along.conjugate(),
+    )
+    origin, left, right = -window.start * back, window.left * back, window.right * back
     is_reversed = mesh.sides[edge].node != mesh.sides[window.exit].node
     if is_reversed:
-        low, high, origin = length - high, length - low, length - origin.conjugate()
-    new.origin, new.offset, new.low, new.high = origin, window.offset, low, high
-    new.edge, new.earlier = edge, front.last_crossing[edge]
-    _trim(front, new, LEAST_WIDTH * (window.nearest + length))
-    if new.low >= new.high:
-        return False
-    for place, was, is_left in ((new.low, low, not is_reversed), (new.high, high, is_reversed)):
-        end = window.start + scaled(window.along, length - place if is_reversed else place)
-        if place != was and is_left:
-            window.left = _inside(window, unit(end), window.left)
-        elif place != was:
-            window.right = _inside(window, unit(end), window.right)
+        origin, left, right = length - origin.conjugate(), -right.conjugate(), -left.conjugate()
+    new.origin, new.offset, new.left, new.right = origin, window.offset, left, right
+    new.low, new.high = span_between(-origin, _ALONG, left, right, length, scale)
+    new.edge, new.earlier, width = edge, front.last_crossing[edge], np.inf
+    while outer(new.right, new.left) < width * _WORTH_ANOTHER_LOOK:
+        width, row = outer(new.right, new.left), new.earlier
+        while row:
+            old = front.crossings[row]
+            if old.low <= new.high and new.low <= old.high:
+                _trim(new, old, length, scale)
+                if not is_open(new.left, new.right):
+                    return False
+            row = old.earlier
+    if new.left != left or new.right != right:
+        left, right = (
+            (-new.right.conjugate(), -new.left.conjugate()) if is_reversed else (new.left, new.right)
+        )
+        window.left, window.right = left * window.along, right * window.along
     counts.crossings += 1
     front.last_crossing[edge] = counts.crossings
-    return is_open(window.left, window.right)
+    return True
 
 
 @routine

@@ -32,8 +32,10 @@ ARRIVAL = np.dtype(
 CROSSING = np.dtype(
     [
         ("origin", np.complex128),  # in the plane where the edge runs from 0 along the real axis
+        ("left", np.complex128),
+        ("right", np.complex128),
         ("offset", np.float64),
-        ("low", np.float64),
+        ("low", np.float64),  # the part of the edge that the wedge covers
         ("high", np.float64),
         ("edge", np.int32),
         ("earlier", np.int32),

@@ -22,7 +22,7 @@ SIDE = np.dtype(
 BOUNDARY, IRREGULAR = -1, -2
 """Values of `across`. An irregular edge has more than two faces, or two of opposite winding."""
 
-_SLIVER_SINE = 1e-6
+SLIVER_SINE = 1e-5
 """Directions are not trusted in a triangle that has an angle with a smaller sine."""
 _SIXTY_DEGREES = complex(0.5, np.sqrt(0.75))
 
@@ -64,7 +64,7 @@ def _measure(positions: Floats, corners: Ints, mates: Ints, sides: Array, irregu
             _turn(bc, ab, doubled_area, lengths[1] * lengths[0], lengths[2]),
             _turn(ca, bc, doubled_area, lengths[2] * lengths[1], lengths[0]),
         )
-        is_sliver = doubled_area == 0 or min(turns[0].imag, turns[1].imag, turns[2].imag) < _SLIVER_SINE
+        is_sliver = doubled_area == 0 or min(turns[0].imag, turns[1].imag, turns[2].imag) < SLIVER_SINE
         for corner in range(3):
             index = unsigned(first + corner)
             side, mate, node = sides[index], unsigned(mates[index]), unsigned(corners[index])

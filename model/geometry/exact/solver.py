@@ -1,13 +1,13 @@
 """Runs propagations on one mesh, a little at a time, so that they can be watched and abandoned."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from ...kernels.arrays import Floats, Ints, Longs, offsets_of
-from ...work import check_size, checkpoint, item_limit
+from ...work import check_size, checkpoint, item_limit, report_progress
 from ..faces.fans import Fans
 from ..ports import Ports
 from ..shape import Shape
@@ -97,11 +97,11 @@ class Solver:
 
     @contextmanager
     def reach(
-        self, sources: Ints, targets: Ints, ports: Ports, progress: Callable[[int, int], object] | None = None
+        self, sources: Ints, targets: Ints, ports: Ports, is_whole_job: bool = False
     ) -> Iterator[Reached]:
         """Propagate from the ends `sources` until the distance of each of at least one target is final.
 
-        `progress` is told how many of the mesh's nodes have been reached.
+        A propagation that is the whole job reports its progress, in nodes reached.
         """
         slots, front = self._slots(targets, ports), self._take_front(ports)
         awaited = np.unique(slots) if len(ports.points) else slots
@@ -111,8 +111,10 @@ class Solver:
         )
         while (status := propagate(self.mesh, query, front, _WORK_AT_ONCE)) != DONE:
             front = _resumed(front, status)
-            if progress:
-                progress(int(front.counts["touched"][0]), len(front.distances) + 1)
+            if is_whole_job:
+                report_progress(int(front.counts["touched"][0]), len(front.distances) + 1)
+        if is_whole_job:
+            report_progress(len(front.distances) + 1, len(front.distances) + 1)
         yield Reached(self, query, front, slots)
         clear(self.mesh, query, front)
         self._idle.append(front)

@@ -93,11 +93,12 @@ def turned_over(start: complex, along: complex, length: float) -> tuple[complex,
 
 
 @inlined
-def span_of(window: Record, length: float) -> tuple[float, float]:
-    """The part of its edge that a window covers, from the left end; rounded outward where rays graze it."""
-    slack = ROUNDING * (window.nearest + length)
-    low = (outer(window.left, window.start) - slack) / abs(outer(window.along, window.left))
-    high = (outer(window.right, window.start) + slack) / abs(outer(window.along, window.right))
+def span_between(
+    start: complex, along: complex, left: complex, right: complex, length: float, scale: float
+) -> tuple[float, float]:
+    """The part of an edge that a wedge covers, from the left end; rounded outward where rays graze it."""
+    low = (outer(left, start) - ROUNDING * scale) / abs(outer(along, left))
+    high = (outer(right, start) + ROUNDING * scale) / abs(outer(along, right))
     return smaller(length, larger(0.0, low)), larger(0.0, smaller(length, high))
 
 
