@@ -21,6 +21,8 @@ MAX_ROUTED_TARGETS = 64
 """Under `auto`, up to this many named targets each get a path, and more are read from one sweep."""
 _FEW_TARGETS = 16
 """Up to this many searches are quicker than one sweep."""
+_BY_PAIRS = ("walk", "estimate")
+"""The methods that answer a matrix cell by cell."""
 _PAIRS_AT_ONCE = 2**18
 _TURNING_GAIN = 2
 """A file is slow to write by columns, so it is swept from the targets only for this many times fewer."""
@@ -37,7 +39,7 @@ def matrix_rows(
     if options.method == "exact":
         yield from exact_rows(tables, sources, targets, use)
         return
-    if options.method != "walk":
+    if options.method not in _BY_PAIRS:
         yield from swept_rows(tables, sources, targets, use)
         return
     width = len(targets.ends)
@@ -56,7 +58,7 @@ def distance_matrix(
     if not matrix.size:
         return matrix
     gain = _TURNING_GAIN if isinstance(matrix, np.memmap) else 1
-    if options.method != "walk" and height > gain * width:
+    if options.method not in _BY_PAIRS and height > gain * width:
         list(matrix_rows(tables, targets, sources, options, partial(write_rows, matrix.T)))
     else:
         list(matrix_rows(tables, sources, targets, options, partial(write_rows, matrix)))
