@@ -2,19 +2,22 @@
 
 import numpy as np
 
+from ...errors import LimitExceededError
 from ...kernels.arrays import Array, Floats, Ints
 from ...kernels.compiled import grown, kernel, routine, signed
 from ...kernels.vectors import Vector, at, inner, outer, scaled, squared_gap
 from ...work import Workers
 from ..faces.fans import Fans
-from ..faces.views import MAX_VIEWS, VIEW, apex_of, look_around, right_node_of, unfold_beyond
+from ..faces.links import least_heights, look_around
+from ..faces.shortcuts import has_too_many_slivers
+from ..faces.views import MAX_VIEWS, VIEW, apex_of, right_node_of, unfold_beyond
 from ..graph import Graph, build_graph, tails_of
 from ..ports import Ports
 from ..shape import Shape
 from ..triangles import Triangles
 from .blends import values_at
 
-_LEAST_CHUNK, _LARGEST_CHUNK = 2048, 16384
+_LEAST_CHUNK, _LARGEST_CHUNK = 256, 4096
 
 
 @routine
@@ -48,6 +51,7 @@ def _links_in_sight(
     positions: Floats,
     triangles: Triangles,
     fans: Fans,
+    heights: Floats,
     costs: Floats,
     ends: Ints,
     origins: Floats,
@@ -58,7 +62,7 @@ def _links_in_sight(
     rows, heads, totals, used = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), 0
     for row in range(len(ends)):
         end, origin = signed(ends[row]), at(origins, row)
-        count = look_around(positions, triangles, fans, end, origin, views)
+        count = look_around(positions, triangles, fans, heights, end, origin, views)
         room = used + count + 3
         rows, heads, totals = grown(rows, room), grown(heads, room), grown(totals, room)
         for corner in range(3 if end < 0 else 0):
@@ -78,12 +82,17 @@ def _links_in_sight(
 
 def costed_graph(shape: Shape, fans: Fans, costs: Floats, edges: Graph, workers: Workers) -> Graph:
     """The links of the `surface` metric with their costs; those of `edges` have theirs already."""
-    positions = shape.positions
+    if has_too_many_slivers(shape, fans):
+        raise LimitExceededError(
+            "This mesh has too many long, thin triangles for costs across faces. "
+            'Use metric="edges", or remesh it with more even triangles.'
+        )
+    positions, heights = shape.positions, least_heights(shape.positions, shape.triangles)
 
     def link(chunk: slice) -> tuple[Ints, Ints, Floats]:
         nodes = np.arange(chunk.start, chunk.stop, dtype=np.int32)
         rows, heads, totals = _links_in_sight(
-            positions, shape.triangles, fans, costs, nodes, positions[chunk], costs[chunk]
+            positions, shape.triangles, fans, heights, costs, nodes, positions[chunk], costs[chunk]
         )
         return nodes[rows], heads, totals
 
@@ -97,7 +106,7 @@ def costed_ports(shape: Shape, fans: Fans, costs: Floats, triangles: Ints, point
     """The ports of points in their triangles, with costs in place of lengths."""
     at_points = values_at(shape.positions, shape.triangles.corners, costs, triangles, points)
     rows, heads, totals = _links_in_sight(
-        shape.positions, shape.triangles, fans, costs, ~triangles, points, at_points
+        shape.positions, shape.triangles, fans, np.empty(0), costs, ~triangles, points, at_points
     )
     order = np.lexsort((totals, heads, rows))  # a node may be in sight by several ways
     cheapest = order[(np.diff(rows[order], prepend=-1) | np.diff(heads[order], prepend=-1)) != 0]
