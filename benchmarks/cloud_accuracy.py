@@ -1,67 +1,170 @@
-"""Compare distances on a mesh's bare vertices with the mesh's exact ones.
+"""Compare distances on clouds that are sampled from meshes with the meshes' own, beside other methods.
 
-python benchmarks/cloud_accuracy.py FOLDER --pattern '*[a-z]0.ply'
+python benchmarks/cloud_accuracy.py FOLDER --shapes cat0 cat6 --baseline OLD/bin/python
+python benchmarks/cloud_accuracy.py FOLDER --shapes cat0 --set-up 20000 200000 2000000
+
+Noise is Gaussian, along the normal, in spacings of sqrt(area / points). An error counts as at most 100%.
 """
 
 import argparse
-import time
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from pygeodesic.geodesic import PyGeodesicAlgorithmExact
+import trimesh
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
-from graphwalks.formats import is_supported, read_file
-from graphwalks.geometry.cloud.graph import neighbor_graph
-from graphwalks.geometry.graph import label_components, straight_graph
-from graphwalks.kernels.arrays import Floats, Ints
+from graphwalks import Point, Surface
+from graphwalks.formats import is_supported
+from graphwalks.kernels.arrays import Floats, Longs
+
+CLOUDS = {"0": 20_000, "0.3": 20_000, "0.7": 20_000, "1.2": 20_000, "sparse": 2_000, "bare": 0}
+NEIGHBORS, TARGETS = 32, 1000
+Method = Callable[[Floats, Longs], Floats]
+
+HEAT = """
+import potpourri3d
+solver = potpourri3d.PointCloudHeatSolver(points)
+found = [solver.compute_distance(source) for source in sources]
+"""
+RELEASE = """
+import graphwalks
+cloud = graphwalks.Surface(points)
+found = [cloud.distances(source) for source in sources]
+"""
+SET_UP = """
+import time, graphwalks
+engine = graphwalks.Engine("cpu", 1)
+graphwalks.Surface(points[:5000], engine=engine).prepare()
+start = time.process_time()
+graphwalks.Surface(points, engine=engine).prepare()
+found = time.process_time() - start
+"""
 
 
-def suits_pygeodesic(vertices: Floats, faces: Ints) -> bool:
-    """It fails on an edge with three faces, and on a vertex that it cannot reach."""
-    edges = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
-    if not len(edges) or np.unique(edges, axis=0, return_counts=True)[1].max() > 2:
-        return False
-    return not label_components(straight_graph(vertices, *edges.T.copy())).any()
+class Cloud(NamedTuple):
+    name: str
+    points: Floats
+    sources: Longs
+    targets: Longs
+    truth: Floats
 
 
-def measure(path: Path, source_count: int, neighbors: int | None) -> str:
-    vertices, faces = read_file(path)
-    if not suits_pygeodesic(vertices, faces):
-        return "no exact distances for this file"
-    sources = np.random.default_rng(1).choice(len(vertices), source_count, replace=False)
-    solver = PyGeodesicAlgorithmExact(vertices, faces)
-    exact = np.array([solver.geodesicDistances(np.array([source]), None)[0] for source in sources])
+def in_process(python: str, code: str, points: Floats, sources: Longs) -> Floats:
+    """Another install needs its own process, and the heat method may crash."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(Path(folder, "points.npy"), points)
+        start = f"import numpy\npoints, sources = numpy.load('points.npy'), {sources.tolist()}"
+        subprocess.run([python, "-c", f"{start}{code}numpy.save('found.npy', found)"], cwd=folder, check=True)
+        return np.load(Path(folder, "found.npy"))
 
-    points, point_of = np.unique(vertices, axis=0, return_inverse=True)
-    start = time.perf_counter()
-    offsets, heads, lengths = neighbor_graph(points, neighbors, None)
-    seconds = time.perf_counter() - start
-    matrix = csr_array((lengths, heads.astype(np.int32), offsets.astype(np.int32)), (len(points),) * 2)
-    found = dijkstra(matrix, indices=point_of[sources])[:, point_of]
 
-    comparable = exact > 0
-    errors = found[comparable] / exact[comparable] - 1
-    reached = errors[np.isfinite(errors)]
-    shares = [np.abs(reached).mean(), reached.mean(), (reached < -0.1).mean(), 1 - len(reached) / len(errors)]
-    cells = [f"{len(points):,}", f"{len(heads) / len(points):.0f}", *(f"{share:.2%}" for share in shares)]
-    return " | ".join([*cells, f"{seconds:.2f}"])
+def ours(points: Floats, sources: Longs) -> Floats:
+    cloud = Surface(points)
+    return np.array([cloud.distances(source) for source in sources])
+
+
+def nearest_neighbors(points: Floats, sources: Longs) -> Floats:
+    lengths, heads = KDTree(points).query(points, list(range(2, NEIGHBORS + 2)))
+    offsets = np.arange(len(points) + 1, dtype=np.int32) * NEIGHBORS
+    graph = csr_array((lengths.ravel(), heads.ravel().astype(np.int32), offsets), (len(points),) * 2)
+    return dijkstra(graph, directed=False, indices=sources)
+
+
+def on_fitted_planes(method: Method, points: Floats, sources: Longs) -> Floats:
+    around = points[KDTree(points).query(points, NEIGHBORS)[1]]
+    centres = around.mean(axis=1)
+    offsets = around - centres[:, None]
+    normals = np.linalg.eigh(offsets.mT @ offsets)[1][:, :, 0]
+    return method(points - normals * np.vecdot(points - centres, normals)[:, None], sources)
+
+
+def sampled(surface: Surface, count: int) -> tuple[Floats, Floats]:
+    """Points by area, and for each a Gaussian step along its normal with a deviation of one spacing."""
+    mesh = trimesh.Trimesh(surface.vertices, surface.faces, process=False)
+    points, faces = trimesh.sample.sample_surface(mesh, count, seed=1)[:2]
+    heights = np.random.default_rng(1).normal(size=(count, 1)) * np.sqrt(mesh.area / count)
+    return np.array(points), mesh.face_normals[faces] * heights
+
+
+def clouds_of(path: Path, names: list[str], source_count: int) -> Iterator[Cloud]:
+    surface, truths = Surface.load(path), {}
+    for name in names:
+        count = CLOUDS[name]
+        points, noise = sampled(surface, count) if count else (surface.vertices, 0)
+        chosen = np.random.default_rng(1).permutation(len(points))
+        sources, targets = chosen[:source_count], chosen[source_count:][:TARGETS]
+        if count not in truths:
+            ends = ([Point(*points[end]) if count else end for end in part] for part in (sources, targets))
+            truths[count] = surface.distance_matrix(*ends)
+        level = 0 if name.isalpha() else float(name)
+        yield Cloud(name, points + level * noise, sources, targets, truths[count])
+
+
+def error_of(method: Method, cloud: Cloud) -> float:
+    found = method(cloud.points, cloud.sources)[:, cloud.targets]
+    comparable = (cloud.truth > 0) & np.isfinite(cloud.truth)
+    return float(np.fmin(np.abs(found[comparable] / cloud.truth[comparable] - 1), 1).mean())
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def compare_errors(paths: list[Path], options: argparse.Namespace) -> None:
+    methods: dict[str, Method] = {"GraphWalks": ours, f"SciPy, {NEIGHBORS} neighbours": nearest_neighbors}
+    if options.heat:
+        methods["Heat method"] = partial(in_process, sys.executable, HEAT)
+    if options.baseline:
+        methods["Baseline"] = partial(in_process, options.baseline, RELEASE)
+        methods["Plane fit, then baseline"] = partial(on_fitted_planes, methods["Baseline"])
+    print_row("Shape", "Cloud", *methods)
+    print_row(*["---"] * (len(methods) + 2))
+    errors: dict[str, list[list[float]]] = {name: [] for name in options.clouds}
+    for path in paths:
+        for cloud in clouds_of(path, options.clouds, options.sources):
+            errors[cloud.name].append(row := [error_of(method, cloud) for method in methods.values()])
+            print_row(path.stem, cloud.name, *(f"{error:.2%}" for error in row))
+    for name, rows in errors.items():
+        own, *others = np.mean(rows, axis=0)
+        print_row("Mean", name, f"{own:.2%}", *(f"{error:.2%} ({error / own:.1f}x)" for error in others))
+
+
+def compare_set_up(path: Path, options: argparse.Namespace) -> None:
+    pythons = {"GraphWalks": sys.executable} | ({"Baseline": options.baseline} if options.baseline else {})
+    print_row("Points", *(f"{name}, µs a point" for name in pythons))
+    print_row(*["---"] * (len(pythons) + 1))
+    for count in options.set_up:
+        points, noise = sampled(Surface.load(path), count)
+        seconds = (
+            in_process(python, SET_UP, points + 0.3 * noise, np.arange(0)) for python in pythons.values()
+        )
+        print_row(f"{count:,}", *(f"{float(time) / count * 1e6:.1f}" for time in seconds))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--pattern", default="*")
-    parser.add_argument("--sources", type=int, default=30)
-    parser.add_argument("--neighbors", type=int)
+    parser.add_argument("--shapes", nargs="+", help="names without their extensions; by default all")
+    parser.add_argument("--clouds", nargs="+", choices=CLOUDS, default=list(CLOUDS), help="a number is noise")
+    parser.add_argument("--sources", type=int, default=10)
+    parser.add_argument("--heat", action="store_true", help="add potpourri3d's heat method, which is slow")
+    parser.add_argument("--baseline", help="the Python of another GraphWalks install, to compare with")
+    parser.add_argument("--set-up", nargs="+", type=int, help="time `prepare` at these sizes instead")
     options = parser.parse_args()
-    neighbor_graph(np.random.default_rng(0).random((2000, 3)) ** 4, None, None)  # compiles the kernels
-    print("| Shape | Points | Links a point | Mean error | Bias | Over 10% short | Unreachable | Graph, s |")
-    print("|---" * 8 + "|")
-    for path in sorted(options.folder.glob(options.pattern)):
-        if is_supported(path.name):
-            print(f"| {path.stem} | {measure(path, options.sources, options.neighbors)} |", flush=True)
+    paths = [path for path in sorted(options.folder.iterdir()) if is_supported(path.name)]
+    paths = [path for path in paths if not options.shapes or path.stem in options.shapes]
+    if options.set_up:
+        compare_set_up(paths[0], options)
+    else:
+        compare_errors(paths, options)
 
 
 if __name__ == "__main__":

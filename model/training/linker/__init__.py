@@ -1,0 +1,1 @@
+"""Training the linker on clouds that are sampled from meshes."""
