@@ -6,30 +6,25 @@ gradient is that of the true length.
 """
 
 from dataclasses import replace
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from .errors import InvalidGeometryError
-from .geometry.faces.shortcuts import ports_of
-from .geometry.ports import Ports
-from .geometry.routes import Routes
+from .errors import InvalidGeometryError, InvalidQueryError
+from .extras import needing
 from .geometry.shape import Shape
-from .inputs.options import Keywords
-from .kernels.arrays import Array, Floats, Ints, Longs, offsets_of, spans
-from .queries.routing import Polylines, solve
-from .surface import Pairs, Surface
+from .inputs.definition import Definition, checked_vertices
+from .inputs.options import Keywords, Options
+from .kernels.arrays import Array, Floats, offsets_of, spans
+from .queries.locations import Located
+from .queries.traces import Traces, found_anew, kept, moved_tables
+from .results import Metric
+from .surface import Surface
+from .surface_base import Pairs
 
-
-class _Blend(NamedTuple):
-    """Points as weighted means of nodes."""
-
-    nodes: Ints
-    """[points, k]"""
-    weights: Floats
-    """[points, k]"""
+with needing("torch", "Differentiating lengths"):
+    import torch
+    from torch import Tensor
 
 
 def path_lengths(
@@ -38,141 +33,158 @@ def path_lengths(
     *,
     vertices: Tensor | None = None,
     cost: Tensor | None = None,
+    keep_routes: bool = False,
     **keywords: Unpack[Keywords],
 ) -> Tensor:
-    """The length [n] of the shortest path for each pair, or with costs its cost; `inf` if there is none.
+    """The length of the shortest path for each pair, or with costs its cost; `inf` if there is none.
 
-    `vertices` [v, 3] and `cost` [v] stand in for the surface's own, and may have moved any distance from
-    them. Welded vertices stay welded, and a `Point` moves with the place on `surface` that is nearest.
-    The other keywords are those of any query, but `method` is `search` unless given.
+    Args:
+        surface: The shape. Its welded vertices stay welded, and a `Point` moves with its nearest place.
+        pairs: Rows of a source and a target.
+        vertices: [v, 3], or a batch [b, v, 3], in place of the surface's own, however far from them.
+        cost: [v] or [b, v], in place of the surface's own.
+        keep_routes: Find the routes on `surface`, and only pull them taut on the moved vertices. This is much
+            quicker, and too long where another route has become the shortest.
+        keywords: Those of any query, but `method` is `search` unless given.
+
+    Returns:
+        [n], or for a batch [b, n].
+
+    Example:
+        >>> moved = torch.tensor(surface.vertices, requires_grad=True)
+        >>> path_lengths(surface, [(0, 500)], vertices=moved).sum().backward()
     """
     shape, definition = surface.tables.shape, surface.tables.definition
-    _check(vertices, "vertices", definition.vertices.shape)
-    _check(cost, "cost", definition.vertices.shape[:1])
+    batch = _batch_shape(vertices, cost, len(definition.vertices))
     like = next(
         (given for given in (vertices, cost) if given is not None), torch.empty(0, dtype=torch.float64)
     )
-    if cost is not None and cost.device != like.device:
-        raise InvalidGeometryError(f"`vertices` is on {like.device} and `cost` on {cost.device}. Move one.")
+    metric = keywords.get("metric") or (None if cost is None else "edges")
+    tables, located, options = surface._pairs(pairs, {"method": "search", **keywords, "metric": metric})
+    if tables.metric == "hops":
+        raise InvalidQueryError("A number of hops has no gradient. Ask for `surface` or `edges`.")
 
-    current = _changed(surface, vertices, cost)
-    tables = current.tables_of(keywords.get("metric"))
-    _, located, options = surface._pairs(pairs, {"method": "search", **keywords, "metric": tables.metric})
-    carried = _inside_triangles(shape, located.ports)
-    if len(carried.nodes):
-        now, triangles = current.tables.shape, located.ports.triangles
-        places = np.einsum("pk,pkx->px", carried.weights, now.positions[carried.nodes])
-        ports = Ports(*ports_of(now.positions, now.triangles, triangles, places), places, triangles)
-        located = located._replace(ports=ports)
-
+    count = batch[0] if batch else 1
     positions = like.new_tensor(shape.positions) if vertices is None else _node_positions(surface, vertices)
+    positions = positions.expand(count, *shape.positions.shape)
+    own_vertices, own_costs = _each(vertices, batch, 2), _each(cost, batch, 1)
+    definitions = [_changed(definition, *own) for own in zip(own_vertices, own_costs, strict=True)]
+    if keep_routes:
+        if options.method != "search":
+            raise InvalidQueryError("With `keep_routes` the routes are searched for. Leave `method` out.")
+        traces = kept(tables, located, _as_array(positions)) if count else []
+    else:
+        traces = _found_anew(surface, definitions, tables.metric, located, options)
+
     if cost is None and definition.cost is not None:
         cost = like.new_tensor(definition.cost)
-    costs = None if cost is None else _node_means(shape, cost)
-    lengths, done = [positions[:0, 0]], 0
-    for lines, _, _ in solve(tables, located, options):
-        if isinstance(lines, Routes):
-            sizes, blend = (
-                np.diff(lines.offsets),
-                _Blend(lines.nodes[:, None], np.ones((len(lines.nodes), 1))),
+    costs = (
+        None if cost is None else _node_means(shape, cost[..., None]).expand(count, len(shape.positions), 1)
+    )
+    return _measure(positions, costs, traces, len(located.ends)).reshape(*batch, len(located.ends))
+
+
+def _batch_shape(vertices: Tensor | None, cost: Tensor | None, count: int) -> tuple[int, ...]:
+    """`(b,)` if either is a batch, and otherwise `()`."""
+    batches = set()
+    for name, tensor, shape in (("vertices", vertices, (count, 3)), ("cost", cost, (count,))):
+        if tensor is None:
+            continue
+        if not (isinstance(tensor, Tensor) and tensor.is_floating_point()):
+            raise InvalidGeometryError(f"`{name}` must be a torch tensor of floating-point numbers.")
+        if shape not in (tensor.shape, tensor.shape[1:]):
+            raise InvalidGeometryError(
+                f"`{name}` must have the shape {shape}, or be a batch of such, not {tuple(tensor.shape)}."
             )
+        batches |= set(tensor.shape[: -len(shape)])
+    if len(batches) > 1:
+        raise InvalidGeometryError(
+            f"`vertices` and `cost` are batches of different sizes, {sorted(batches)}."
+        )
+    if vertices is not None and cost is not None and cost.device != vertices.device:
+        raise InvalidGeometryError(
+            f"`vertices` is on {vertices.device} and `cost` on {cost.device}. Move one."
+        )
+    return tuple(batches)
+
+
+def _as_array(tensor: Tensor) -> Floats:
+    return tensor.detach().cpu().double().contiguous().numpy()
+
+
+def _each(tensor: Tensor | None, batch: tuple[int, ...], axes: int) -> list[Floats | None]:
+    """An argument's value for each shape of the batch."""
+    value = None if tensor is None else _as_array(tensor)
+    return list(value) if value is not None and value.ndim > axes else [value] * (batch[0] if batch else 1)
+
+
+def _changed(definition: Definition, vertices: Floats | None, cost: Floats | None) -> Definition:
+    """With these positions and costs, which are checked. If they are its own, `definition` itself."""
+    if vertices is not None and not np.array_equal(vertices, definition.vertices):
+        definition = replace(definition, vertices=checked_vertices(vertices))
+    if cost is not None and (definition.cost is None or not np.array_equal(cost, definition.cost)):
+        definition = replace(definition, cost=None).varied(None, cost)
+    return definition
+
+
+def _found_anew(
+    surface: Surface, definitions: list[Definition], metric: Metric, pairs: Located, options: Options
+) -> list[Traces]:
+    given, traces = surface.tables, []
+    for index, definition in enumerate(definitions):
+        # A path names the user's faces, which say which triangle is meant only if none was split.
+        if definition is given.definition and not given.shape.t_junctions:
+            tables = surface.tables_of(metric)
         else:
-            sizes = lines.stops - lines.starts
-            blend = _along_polylines(current, lines, located.ends[done : done + len(sizes)], carried)
-        lengths.append(_measure(positions, costs, blend, sizes))
-        done += len(sizes)
-    return torch.cat(lengths)
+            positions = _node_positions(surface, torch.tensor(definition.vertices)).numpy()
+            tables = moved_tables(given, definition, positions, metric)
+        traces += found_anew(given, tables, pairs, options, index)
+    return traces
 
 
-def _check(tensor: Tensor | None, name: str, shape: tuple[int, ...]) -> None:
-    if tensor is not None and not (isinstance(tensor, Tensor) and tensor.is_floating_point()):
-        raise InvalidGeometryError(f"`{name}` must be a torch tensor of floating-point numbers.")
-    if tensor is not None and tensor.shape != shape:
-        raise InvalidGeometryError(f"`{name}` must have the shape {shape}, not {tuple(tensor.shape)}.")
+def _indices(array: Array, like: Tensor) -> Tensor:
+    return torch.tensor(array, dtype=torch.long, device=like.device)
 
 
 def _node_means(shape: Shape, values: Tensor) -> Tensor:
-    """Welded vertices share their gradient equally, so that a step keeps them together."""
-    node_of = torch.tensor(shape.node_of, device=values.device).long()
-    sums = values.new_zeros((len(shape.positions), *values.shape[1:])).index_add(0, node_of, values)
-    return sums / torch.bincount(node_of).reshape(-1, *[1] * (values.ndim - 1))
+    """[..., nodes, k]. Welded vertices share their gradient equally, so that a step keeps them together."""
+    if len(shape.vertex_of) == len(shape.node_of):
+        return values.index_select(-2, _indices(shape.vertex_of, values))
+    node_of = _indices(shape.node_of, values)
+    sums = values.new_zeros((*values.shape[:-2], len(shape.positions), values.shape[-1]))
+    return sums.index_add(-2, node_of, values) / torch.bincount(node_of)[:, None]
 
 
 def _node_positions(surface: Surface, vertices: Tensor) -> Tensor:
     shape = surface.tables.shape
-    return _node_means(
-        shape, vertices + vertices.new_tensor(shape.positions[shape.node_of] - surface.vertices)
-    )
+    if len(shape.vertex_of) < len(shape.node_of):
+        vertices = vertices + vertices.new_tensor(shape.positions[shape.node_of] - surface.vertices)
+    return _node_means(shape, vertices)
 
 
-def _changed(surface: Surface, vertices: Tensor | None, cost: Tensor | None) -> Surface:
-    """The surface with these positions and costs, and with the nodes and triangles that it has now."""
-    own = surface.definition
-    given = {
-        name: tensor.detach().cpu().double().numpy()
-        for name, tensor in (("vertices", vertices), ("cost", cost))
-        if tensor is not None
-    }
-    if all(name in own and np.array_equal(own[name], array) for name, array in given.items()):
-        return surface
-    changed = Surface.from_definition(own | given, surface.tables.engine)
-    positions = _node_positions(surface, torch.tensor(changed.vertices)).numpy()
-    changed.tables.on_shape(replace(surface.tables.shape, positions=positions))
-    return changed
+def _measure(positions: Tensor, costs: Tensor | None, traces: list[Traces], pair_count: int) -> Tensor:
+    """The lengths [shapes * pairs], from `positions` [shapes, nodes, 3] and `costs` [shapes, nodes, 1]."""
+    if not traces:
+        return positions.flatten()[:0]
+    sizes = np.concatenate([part.sizes for part in traces])
+    lines = np.concatenate([part.shape * pair_count + part.pairs for part in traces])
+    nodes = np.concatenate([part.blend.nodes + np.int64(part.shape * positions.shape[1]) for part in traces])
+    weights = positions.new_tensor(np.concatenate([part.blend.weights for part in traces]))
+    columns = [_indices(column, positions) for column in nodes.T]
 
-
-def _inside_triangles(shape: Shape, ports: Ports) -> _Blend:
-    nodes = shape.triangles.corners.reshape(-1, 3)[ports.triangles]
-    corners = shape.positions[nodes]
-    shares = ((ports.points - corners[:, 0])[:, None] @ np.linalg.pinv(corners[:, 1:] - corners[:, :1]))[:, 0]
-    weights = np.column_stack([1 - shares.sum(axis=1), shares])
-    # In a triangle of no area the solution is one of many, and may lie outside it.
-    outside = (weights < -1e-9).any(axis=1)
-    weights[outside] = _on_edges(corners[outside], ports.points[outside])
-    return _Blend(nodes, weights)
-
-
-def _on_edges(corners: Floats, points: Floats) -> Floats:
-    """The weights [p, 3] of points [p, 3] that each lie on an edge of their triangle [p, 3, 3]."""
-    offsets, edges = points[:, None] - corners, np.roll(corners, -1, axis=1) - corners
-    shares = (np.vecdot(offsets, edges) / np.vecdot(edges, edges).clip(np.finfo(float).tiny)).clip(0, 1)
-    rows, sides = (
-        np.arange(len(points)),
-        np.linalg.norm(offsets - shares[..., None] * edges, axis=2).argmin(axis=1),
-    )
-    weights = np.zeros((len(points), 3))
-    weights[rows, sides], weights[rows, (sides + 1) % 3] = 1 - shares[rows, sides], shares[rows, sides]
-    return weights
-
-
-def _along_polylines(surface: Surface, lines: Polylines, pairs: Ints, carried: _Blend) -> _Blend:
-    """The points of all lines, end to end. Those between a line's ends lie on edges."""
-    shape, sizes = surface.tables.shape, lines.stops - lines.starts
-    rows = spans(lines.starts, sizes)
-    nodes = shape.node_of[surface.faces[lines.faces[rows]]]
-    weights = _on_edges(shape.positions[nodes], lines.points[rows])
-    offsets = offsets_of(sizes)
-    places, ends = np.column_stack([offsets[:-1], offsets[1:] - 1])[sizes > 0], pairs[sizes > 0]
-    at_node, inside = ends >= 0, ends < 0
-    nodes[places[at_node]], weights[places[at_node]] = ends[at_node, None], (1, 0, 0)
-    nodes[places[inside]], weights[places[inside]] = (
-        carried.nodes[~ends[inside]],
-        carried.weights[~ends[inside]],
-    )
-    return _Blend(nodes, weights)
-
-
-def _measure(positions: Tensor, costs: Tensor | None, blend: _Blend, sizes: Longs) -> Tensor:
-    """The lengths of lines that have `sizes` points each."""
-
-    def indices(array: Array) -> Tensor:
-        return torch.tensor(array, dtype=torch.long, device=positions.device)
+    def blended(values: Tensor) -> Tensor:
+        rows = values.flatten(0, 1)
+        first, *others = (
+            rows.index_select(0, column) * weights[:, [at]] for at, column in enumerate(columns)
+        )
+        return sum(others, first)
 
     segments = (sizes - 1).clip(0)
-    nodes, tails = indices(blend.nodes), indices(spans(offsets_of(sizes)[:-1], segments))
-    points = (positions[nodes] * positions.new_tensor(blend.weights)[..., None]).sum(dim=1)
-    lengths = torch.linalg.vector_norm(points[tails + 1] - points[tails], dim=1)
+    tails = _indices(spans(offsets_of(sizes)[:-1], segments), positions)
+    lengths = torch.linalg.vector_norm(blended(positions).diff(dim=0).index_select(0, tails), dim=1)
     if costs is not None:
-        lengths = lengths * (costs[nodes[tails, 0]] + costs[nodes[tails + 1, 0]]) / 2
-    lines = indices(np.repeat(np.arange(len(sizes)), segments))
-    return lengths.new_tensor(np.where(sizes > 0, 0, np.inf)).index_add(0, lines, lengths)
+        at_points = blended(costs)[:, 0]
+        lengths = lengths * (at_points[tails] + at_points[tails + 1]) / 2
+    totals = np.empty(len(lines))
+    totals[lines] = np.where(sizes > 0, 0, np.inf)
+    return lengths.new_tensor(totals).index_add(0, _indices(lines.repeat(segments), positions), lengths)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
 
 from .kernels.arrays import Floats, Ints, Longs
 from .results import Location, Neighborhoods, Path
@@ -66,3 +68,15 @@ class PolarNeighborhoods(NamedTuple):
 
 Line = Path | Isoline
 Lines = Line | Sequence[Line | Location]
+
+
+def holds_lines(sources: Any) -> bool:
+    if isinstance(sources, Path | Isoline):
+        return True
+    return isinstance(sources, list | tuple) and not {Path, Isoline}.isdisjoint(map(type, sources))
+
+
+def line_through(points: Floats, vertices: Ints | None = None) -> Path:
+    """Any polyline, in the form that a field takes as its source."""
+    length = float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
+    return Path(length, points, vertices, None, "search", True, None)

@@ -7,6 +7,7 @@ import numpy as np
 from .errors import InvalidQueryError
 from .geometry.measures.boundary import boundary_edges
 from .inputs.options import Keywords, non_negative
+from .inputs.vertex_values import checked_values
 from .kernels.arrays import Array, Floats, Ints
 from .measure_results import Isoline, Reduction
 from .queries.dilation import dilated
@@ -15,7 +16,6 @@ from .queries.locations import locate
 from .queries.loops import loop_through
 from .queries.regions import region_distances
 from .queries.smoothing import checked_sigma, smoothed
-from .queries.vertex_values import checked_values
 from .results import Metric, Path
 from .surface_base import Locations, SurfaceBase
 
@@ -33,7 +33,7 @@ class Measures(SurfaceBase):
         """Average values under a Gaussian in geodesic distance, weighted by vertex area.
 
         Args:
-            values: A number for each vertex, or a row of them for several maps. NaN is missing.
+            values: A number for each vertex, or a row of them for several maps, or a file. NaN is missing.
             sigma: The Gaussian's standard deviation. It reaches four times as far.
             fwhm: In place of `sigma`, its full width at half maximum.
             keywords: `metric` and `method`; see `Surface`.
@@ -54,7 +54,7 @@ class Measures(SurfaceBase):
         """Fill each missing value from the nearest vertex that has one.
 
         Args:
-            values: A number for each vertex, or a row of them for several maps. NaN is missing.
+            values: A number for each vertex, or a row of them for several maps, or a file. NaN is missing.
             radius: The furthest that a value is carried.
             keywords: `metric` and `method`; see `Surface`.
 
@@ -77,7 +77,7 @@ class Measures(SurfaceBase):
         """The distance between each two regions of a label map.
 
         Args:
-            labels: A whole number or a name for each vertex. A vertex with NaN is in no region.
+            labels: A whole number or a name for each vertex, or a file. A vertex with NaN is in no region.
             reduce: `"min"` for the least distance between their vertices, `"mean"` for the mean over all
                 pairs, or `"center"` for that between the members that are nearest, in sum, to the others.
             keywords: `metric` and `method`; see `Surface`.

@@ -67,6 +67,70 @@ def test_gradient_with_respect_to_costs_and_to_vertices_under_costs():
     assert_matches_finite_differences(lambda moved: path_lengths(variant, PAIRS, vertices=moved), BALL[0])
 
 
+def test_costs_across_faces():
+    surface, cost = Surface(*BALL), 2 + np.sin(2 * BALL[0][:, 0])
+    pairs = [*PAIRS.tolist(), (Point(1, 0.2, 0.1), 7)]
+    lengths = path_lengths(surface, pairs, cost=(given := leaf(cost)), metric="surface")
+    truth = surface.variant(cost=cost).pair_distances(pairs, metric="surface", method="search")
+    np.testing.assert_allclose(lengths.detach(), truth)
+    lengths.sum().backward()
+    assert given.grad.numpy() @ cost == pytest.approx(truth.sum())
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("keep_routes", [False, True])
+def test_a_batch_is_its_shapes_one_by_one(metric, keep_routes):
+    surface, options = Surface(*BALL), {"metric": metric, "keep_routes": keep_routes}
+    pairs = [*PAIRS.tolist(), (3, 3), (Point(1, 0.2, 0.1), 7), (Point(0, -1, 0.3), Point(0, -1, 0.31))]
+    batch = leaf(np.stack([deformed(BALL[0]), BALL[0], 3 * BALL[0]]))
+    together = path_lengths(surface, pairs, vertices=batch, **options)
+    apart = torch.stack([path_lengths(surface, pairs, vertices=one, **options) for one in batch])
+    torch.testing.assert_close(together, apart)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each.square().sum(), batch) for each in (together, apart))
+    )
+    np.testing.assert_allclose(
+        together[2].detach(), 3 * surface.pair_distances(pairs, metric=metric, method="search"), rtol=1e-3
+    )
+    costs = torch.tensor([[1.0], [2.0]], dtype=torch.float64).expand(2, 150)
+    by_cost = path_lengths(surface, pairs, cost=costs, **options)
+    torch.testing.assert_close(by_cost, together[1] * costs[:, :1])
+
+
+def test_kept_routes_are_pulled_taut_on_the_moved_vertices(monkeypatch):
+    vertices, faces = meshes.grid(12, 12)
+    surface, pairs = Surface(vertices, faces), np.random.default_rng(7).integers(0, 144, (100, 2))
+    surface.prepare()
+    monkeypatch.setattr("graphwalks.tables.metric.shortcut_graph", None)
+    slid = vertices + 0.12 * np.sin(np.pi * vertices) * np.sin(5 * vertices[:, [1, 0, 2]])
+    lengths = path_lengths(surface, pairs, vertices=torch.tensor(slid), keep_routes=True)
+    np.testing.assert_allclose(
+        lengths, np.linalg.norm(slid[pairs[:, 0]] - slid[pairs[:, 1]], axis=1), atol=1e-9
+    )
+
+
+def test_kept_routes_have_true_gradients_and_stay_near_the_shortest():
+    surface, moved = Surface(*BALL), BALL[0] + 0.05 * np.sin(2 * BALL[0][:, ::-1])
+    kept, anew = (
+        path_lengths(surface, PAIRS, vertices=torch.tensor(moved), keep_routes=keep) for keep in (True, False)
+    )
+    torch.testing.assert_close(kept, anew, rtol=0.03, atol=0)
+    assert_matches_finite_differences(
+        lambda given: path_lengths(surface, PAIRS, vertices=given, keep_routes=True), moved
+    )
+
+
+@pytest.mark.parametrize("keep_routes", [False, True])
+def test_paths_cross_t_junctions(keep_routes):
+    (left, left_faces), (right, right_faces) = meshes.grid(3, 4), meshes.grid(3, 6)
+    vertices = np.r_[left, right + np.array([1, 0, 0])]
+    surface, pairs = Surface(vertices, np.r_[left_faces, right_faces + 12]), [(1, 28), (3, 25), (0, 29)]
+    for scale in ([1, 1, 1], [2, 3, 1]):
+        moved = vertices * scale
+        lengths = path_lengths(surface, pairs, vertices=torch.tensor(moved), keep_routes=keep_routes)
+        np.testing.assert_allclose(lengths, np.linalg.norm(np.diff(moved[pairs], axis=1)[:, 0], axis=1))
+
+
 def test_gradient_on_a_cloud():
     points = np.random.default_rng(5).random((150, 3)) * [1, 1, 0.02]
     cloud = Surface(points)
@@ -106,11 +170,18 @@ def test_welded_vertices_stay_welded_and_move_together(metric):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_unreachable_equal_and_no_pairs_leave_gradients_finite(metric):
+@pytest.mark.parametrize("keep_routes", [False, True])
+def test_unreachable_equal_and_no_pairs_leave_gradients_finite(metric, keep_routes):
     vertices, faces = meshes.grid(5, 5)
     surface, moved = Surface(vertices, faces, avoid=range(10, 15)), leaf(2 * vertices)
-    lengths = path_lengths(surface, [(0, 24), (3, 3), (0, 4), (12, 0)], vertices=moved, metric=metric)
-    assert lengths.tolist() == [np.inf, 0, 2, np.inf]
+    lengths = path_lengths(
+        surface,
+        [(0, 24), (3, 3), (0, 4), (12, 0), (12, 12)],
+        vertices=moved,
+        metric=metric,
+        keep_routes=keep_routes,
+    )
+    assert lengths.tolist() == [np.inf, 0, 2, np.inf, 0]
     lengths.sum().backward()
     assert moved.grad.abs().sum() == pytest.approx(2)
     assert path_lengths(surface, [], vertices=moved, metric=metric).shape == (0,)
@@ -137,7 +208,18 @@ def test_single_precision_on_each_device(device, metric):
         ({"vertices": BALL[0]}, InvalidGeometryError, "torch tensor"),
         ({"vertices": torch.full((150, 3), torch.nan)}, InvalidGeometryError, "finite"),
         ({"cost": torch.zeros(150)}, InvalidGeometryError, "positive"),
-        ({"cost": torch.ones(150), "metric": "surface"}, InvalidQueryError, "only the `edges` metric"),
+        ({"metric": "hops"}, InvalidQueryError, "no gradient"),
+        ({"keep_routes": True, "method": "walk"}, InvalidQueryError, "Leave `method` out"),
+        (
+            {"vertices": torch.full((2, 150, 3), torch.nan), "keep_routes": True},
+            InvalidGeometryError,
+            "finite",
+        ),
+        (
+            {"vertices": torch.ones(2, 150, 3), "cost": torch.ones(3, 150)},
+            InvalidGeometryError,
+            "different sizes",
+        ),
         (
             {"cost": torch.ones(150, device="meta"), "vertices": torch.ones(150, 3)},
             InvalidGeometryError,

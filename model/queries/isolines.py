@@ -13,7 +13,7 @@ from ..kernels.arrays import Array, Floats
 from ..measure_results import Isoline
 from ..tables.shared import Tables
 from ..work import check_size
-from .vertex_values import node_means
+from .node_values import node_means
 
 
 def checked_levels(levels: Any) -> Floats:

@@ -11,22 +11,18 @@ import numpy as np
 from ..errors import InvalidQueryError
 from ..geometry.faces.shortcuts import ports_of
 from ..kernels.arrays import Floats, Ints
-from ..measure_results import Isoline
+from ..measure_results import Isoline, holds_lines
 from ..results import Path, Point
 from ..tables.metric import MetricTables
 from ..tables.shared import Tables
 from ..work import check_size
 from .locations import locate
 
+__all__ = ["holds_lines", "without_lines"]
+
 _FOOT_REACH = 4
 """In lengths of a segment. From further away, its ends or its middle are within 0.2% of its nearest place."""
 _MAX_HALVINGS = 12
-
-
-def holds_lines(sources: Any) -> bool:
-    if isinstance(sources, Path | Isoline):
-        return True
-    return isinstance(sources, list | tuple) and not {Path, Isoline}.isdisjoint(map(type, sources))
 
 
 def _as_points(rows: Floats) -> list[Point]:

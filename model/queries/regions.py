@@ -1,14 +1,13 @@
 """Distances between the regions of a label map."""
 
-import os
 from itertools import pairwise
 from typing import Any, get_args
 
 import numpy as np
 
 from ..errors import InvalidQueryError
-from ..inputs.arguments import as_array
 from ..inputs.options import Options
+from ..inputs.vertex_values import numbered_regions
 from ..kernels.arrays import Floats, Longs, offsets_of
 from ..measure_results import Reduction
 from ..tables.metric import MetricTables
@@ -16,28 +15,6 @@ from .distances import distance_matrix, matrix_rows, nearest_sources
 from .locations import Located
 
 REDUCTIONS = get_args(Reduction)
-
-
-def numbered_regions(labels: Any, vertex_count: int) -> tuple[Longs, int]:
-    """Each vertex's position among the distinct labels, or -1 for NaN, and the number of those labels."""
-    if isinstance(labels, str | os.PathLike):
-        from ..formats import read_labels
-
-        labels = read_labels(labels, vertex_count)
-    array = as_array(labels, "labels", InvalidQueryError)
-    if array.shape != (vertex_count,):
-        raise InvalidQueryError(
-            f"`labels` needs one label for each of {vertex_count} vertices, not {array.shape}."
-        )
-    if array.dtype.kind not in "biufUS" or (array.dtype.kind == "f" and (np.trunc(array) < array).any()):
-        raise InvalidQueryError(
-            "`labels` must hold whole numbers or names, with NaN for a vertex in no region."
-        )
-    labelled = array == array
-    distinct, numbers = np.unique(array[labelled], return_inverse=True)
-    regions = np.full(vertex_count, -1)
-    regions[labelled] = numbers
-    return regions, len(distinct)
 
 
 def _least(tables: MetricTables, members: Located, regions: list[slice], options: Options) -> Floats:

@@ -17,7 +17,7 @@ from ..tables.shared import Tables
 from ..work import checkpoint, slices
 from .locations import Located
 from .neighborhoods import node_rows
-from .vertex_values import node_means
+from .node_values import node_means
 
 REACH = 4.0
 """Where the Gaussian is cut off, in standard deviations. A plane holds 0.03% of its weight beyond that."""
