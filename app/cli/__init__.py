@@ -10,11 +10,14 @@ from graphwalks.errors import GraphWalksError
 
 from .distances import distances
 from .evaluate import evaluate
+from .lines import boundary, isolines, loop
+from .matrix import matrix
 from .neighborhood import neighborhood
 from .path import path
 from .sample import sample
 from .serve import serve
 from .train import train
+from .vertex_values import dilate, regions, smooth
 
 app = typer.Typer(
     help="Geodesic paths, distances and neighbourhoods on meshes and point clouds.",
@@ -67,6 +70,13 @@ app.command()(serve)
 app.command()(path)
 app.command()(distances)
 app.command()(neighborhood)
+app.command()(matrix)
+app.command()(regions)
+app.command()(smooth)
+app.command()(dilate)
+app.command()(loop)
+app.command()(isolines)
+app.command()(boundary)
 app.command()(sample)
 app.command()(train)
 app.command()(evaluate)
