@@ -25,6 +25,7 @@ from .kernels.arrays import Floats, Ints, Singles
 from .kernels.compiled import direct
 from .lazy import lazy
 from .network.architecture import Architecture
+from .network.decoder_kernel import Layers, layers_of
 from .network.weights import Weights
 from .walk.cpu.beam import walk_routes
 from .walk.cpu.embedding import embed
@@ -120,6 +121,10 @@ class Engine:
     @lazy
     def _selector(self) -> Selector:
         return selector_of(self.weights)
+
+    @lazy
+    def decoder(self) -> Layers:
+        return layers_of(self.weights.part("decoder").tensors)
 
     @lazy
     def _network(self) -> "Network":

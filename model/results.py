@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Metric = Literal["surface", "edges", "hops"]
-Method = Literal["auto", "walk", "search", "exact"]
+Method = Literal["auto", "walk", "search", "exact", "estimate"]
 
 DEFAULT_TOLERANCE = 0.01
 DEFAULT_BEAM_WIDTH = 3

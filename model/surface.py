@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from .errors import InvalidQueryError
 from .inputs.options import Keywords, non_negative, whole_number
+from .inputs.tensors import as_asked, with_device
 from .kernels.arrays import Array, Floats, Ints
 from .measure_results import Lines, PolarNeighborhood, PolarNeighborhoods
 from .queries.distances import distance_matrix, named_distances, nearest_sources
@@ -42,7 +43,8 @@ class Surface(Measures):
     Every query takes these keywords:
 
     - `metric`: `"surface"` across faces, the default for meshes, `"edges"` along them, or `"hops"`.
-    - `method`: `"auto"`, `"search"`, `"walk"` or `"exact"`.
+    - `method`: `"auto"`, `"search"`, `"walk"` or `"exact"`. For many distances, `"estimate"` is about a
+      hundred times as quick, and answers torch tensors with tensors.
     - `tolerance`: by what share a path of `auto` may exceed the shortest route; 0.01 by default.
     - `beam_width`: the most walks that the model follows at once; 3 by default.
 
@@ -74,7 +76,7 @@ class Surface(Measures):
             True
         """
         if not len(via):
-            tables, options = self._begin(keywords)
+            tables, options = self._begin(keywords, routes=True)
             path = path_between(tables, source, target, options)
             return path or Paths(*self._pairs([(source, target)], keywords, "source or target"))[0]
         stops = [source, *self._list(via, "via").tolist(), target]
@@ -110,7 +112,9 @@ class Surface(Measures):
             >>> surface.pair_distances([(0, 500), (7, 900)]).shape
             (2,)
         """
-        return pair_lengths(*self._pairs(pairs, keywords))
+        tables, located, options = self._pairs(pairs, keywords)
+        options = with_device(options, pairs)
+        return as_asked(pair_lengths(tables, located, options), options)
 
     def distances(
         self,
@@ -136,9 +140,10 @@ class Surface(Measures):
         if holds_lines(source):
             source, _ = without_lines(tables, source)
         starts, ends = self._ends(tables, source, targets)
+        options = with_device(options, source, targets)
         if targets is not None and len(starts.ends) == 1:
-            return named_distances(tables, starts, ends, options)
-        return nearest_sources(tables, starts, ends, options, with_origins=False).distances
+            return as_asked(named_distances(tables, starts, ends, options), options)
+        return as_asked(nearest_sources(tables, starts, ends, options, with_origins=False).distances, options)
 
     def nearest_sources(
         self, sources: Locations | Lines, targets: Locations | None = None, **keywords: Unpack[Keywords]
@@ -192,8 +197,10 @@ class Surface(Measures):
         tables, options = self._begin(keywords)
         rows = self._list(sources, "sources")
         columns = rows if targets is None else self._list(targets, "targets")
-        out = checked_output((len(rows), len(columns)), dtype, out)
-        return distance_matrix(tables, *locate_both(tables, rows, columns), options, out)
+        options = with_device(options, sources, targets)
+        matrix = checked_output((len(rows), len(columns)), dtype, out)
+        distance_matrix(tables, *locate_both(tables, rows, columns), options, matrix)
+        return as_asked(matrix, options) if out is None else matrix
 
     @overload
     def neighborhood(

@@ -17,7 +17,7 @@ from .queries.exact import check_exact
 from .queries.locations import Located, as_locations, locate, locate_both, location_list
 from .queries.routing import compile_ahead
 from .queries.summary import summarize
-from .results import DEFAULT_WELD, Location, Metric, Summary
+from .results import DEFAULT_WELD, Location, Method, Metric, Summary
 from .tables.caching import Cache
 from .tables.metric import MetricTables
 from .tables.shared import Tables
@@ -209,24 +209,35 @@ class SurfaceBase:
             )
         return self._metric_tables[metric]
 
-    def prepare(self, metric: Metric | None = None) -> None:
+    def prepare(self, metric: Metric | None = None, method: Method = "auto") -> None:
         """Build the tables now, so that no later query waits for them.
 
         Args:
             metric: The metric to prepare, if not the default one.
+            method: The method to prepare for. `estimate` has tables of its own.
 
         Example:
             >>> surface.prepare("edges")
         """
-        _ = self.tables_of(metric).space, self.tables.embedding
+        tables, options = self._begin({"metric": metric, "method": method}, routes=True)
+        if options.method == "exact":
+            _ = self.tables.exact
+            return
+        _ = tables.space
+        if options.method != "search":
+            _ = tables.portals if options.method == "estimate" else self.tables.embedding
 
-    def _begin(self, keywords: Keywords) -> tuple[MetricTables, Options]:
+    def _begin(self, keywords: Keywords, routes: bool = False) -> tuple[MetricTables, Options]:
+        """The tables and the method that answer a query. `routes` tells that it will follow some."""
         tables, options = self.tables_of(keywords.get("metric")), checked_options(keywords)
+        if routes and tables.workers.count > 1:
+            compile_ahead(tables.metric, options.method)
         if options.method == "exact":
             check_exact(tables)
-        # A count that is only within a tolerance is a wrong count.
-        if tables.metric == "hops" and options.method == "auto":
-            return tables, options._replace(method="search")
+        elif tables.metric == "hops" and options.method == "auto":
+            return tables, options._replace(method="search")  # a count that is within a tolerance is wrong
+        elif tables.needs_exact and options.method != "walk":
+            return tables, options._replace(method="exact")
         return tables, options
 
     def _list(self, locations: Any, name: str) -> Array:
@@ -236,9 +247,7 @@ class SurfaceBase:
     def _pairs(
         self, pairs: Any, keywords: Keywords, name: str = "pairs"
     ) -> tuple[MetricTables, Located, Options]:
-        tables, options = self._begin(keywords)
-        if tables.workers.count > 1:
-            compile_ahead(tables.metric, options.method)
+        tables, options = self._begin(keywords, routes=True)
         locations = as_locations(pairs, name)
         if locations.shape != (0,) and locations.shape[1:] != (2,):
             raise InvalidQueryError(

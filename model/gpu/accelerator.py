@@ -23,7 +23,10 @@ from .merging import Merger
 from .proposals import PAIRS_PER_LAUNCH, Proposal, Proposals
 
 if TYPE_CHECKING:
+    import torch
+
     from .card import Card
+    from .memory import DeviceMemory
 
 Result = TypeVar("Result")
 log = logging.getLogger("graphwalks.gpu")
@@ -137,6 +140,13 @@ class Accelerator:
     def _run(self, work: "Callable[[Card], Result]") -> Result | None:
         with self._device:
             return self._attempt(work)
+
+    def run_beside(self, device: "torch.device", work: "Callable[[DeviceMemory], Result]") -> Result | None:
+        """Run plain torch on the card, if a caller's tensors are on a `device` of its kind."""
+        card = self._opened() if device.type == "cuda" else self._card
+        if card is None or card.memory.device.type != device.type:
+            return None
+        return self._run(lambda card: work(card.memory))
 
     def proposals(
         self, space: Space, embedding: Singles, pairs: Ints, options: Options, straightens: bool

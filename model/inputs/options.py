@@ -18,6 +18,8 @@ class Options(NamedTuple):
     method: Method
     tolerance: float
     beam_width: int
+    device: Any = None
+    """That of the torch tensors in which an estimate was asked for."""
 
 
 METHODS: tuple[Method, ...] = get_args(Method)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InvalidQueryError
 from ..geometry.faces.straighten import straighten
 from ..geometry.ports import Ports
 from ..geometry.routes import Routes, no_routes, routes_at, with_rows
@@ -22,6 +23,7 @@ from ..results import Method, Metric
 from ..tables.metric import MetricTables
 from ..walk.cpu.beam import walk_routes
 from .costed_paths import cheapest_lines
+from .estimates import estimated_lengths
 from .exact_pairs import exact_lengths, exact_lines
 from .first_searches import space_for_search
 from .locations import Located
@@ -112,6 +114,8 @@ def solve_chunk(
 
 def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[Solved]:
     """The answers to `pairs` [n, 2], chunk by chunk."""
+    if options.method == "estimate":
+        raise InvalidQueryError("`estimate` gives no path. Use the method auto, walk, search or exact.")
     if options.method == "exact":
         count = len(pairs.ends)
         return iter([Solved(Polylines(*exact_lines(tables, pairs)), np.zeros(count), np.ones(count, bool))])
@@ -134,4 +138,6 @@ def solve(tables: MetricTables, pairs: Located, options: Options) -> Iterator[So
 def pair_lengths(tables: MetricTables, pairs: Located, options: Options) -> Floats:
     if options.method == "exact":
         return exact_lengths(tables, pairs)
+    if options.method == "estimate":
+        return estimated_lengths(tables, pairs, options, pair_lengths)
     return np.concatenate([np.empty(0), *(solved.lines.lengths for solved in solve(tables, pairs, options))])

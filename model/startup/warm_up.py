@@ -110,6 +110,10 @@ def _loops(engine: Engine) -> None:
     )
 
 
+def _estimates(engine: Engine) -> None:
+    Surface(*_grid(), engine=engine).pair_distances([(0, _LAST)], method="estimate")
+
+
 JOBS: dict[str, Callable[[Engine], None]] = {
     "meshes": _meshes,
     "straightener": _straightener,
@@ -117,6 +121,7 @@ JOBS: dict[str, Callable[[Engine], None]] = {
     "search": _search,
     "points": _points,
     "exact": _exact,
+    "estimates": _estimates,
     "clouds": _clouds,
     "variants": _variants,
     "loops": _loops,

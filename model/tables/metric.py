@@ -4,9 +4,11 @@ import numpy as np
 
 from ..geometry.anchor_table import build_anchors
 from ..geometry.anchors import Anchors
-from ..geometry.faces.shortcuts import shortcut_graph
+from ..geometry.faces.shortcuts import has_too_many_slivers, shortcut_graph
 from ..geometry.graph import Graph
 from ..geometry.measures.link_costs import costed_graph
+from ..geometry.portals.build import build_portals
+from ..geometry.portals.table import Portals
 from ..geometry.space import Space
 from ..kernels.arrays import Arrays
 from ..lazy import lazy
@@ -30,6 +32,12 @@ class MetricTables:
         if self.metric != "surface":
             return self.shared.edge_recipe
         return self.shared.edge_recipe.then(costed_graph if self.has_costs else shortcut_graph)
+
+    @lazy
+    def needs_exact(self) -> bool:
+        """Whether the mesh has too many slivers for a shortcut graph, so that the exact solver answers."""
+        is_plain = self.metric == "surface" and not self.has_costs
+        return is_plain and has_too_many_slivers(self.shared.shape, self.shared.fans)
 
     @lazy
     def graph(self) -> Graph:
@@ -67,3 +75,15 @@ class MetricTables:
 
         built = shared.cached(f"{self.metric}-anchors", self.recipe.then(build_anchors), build)
         return self.bare_space()._replace(anchors=Anchors(built["table"], float(built["unit"][0])))
+
+    @lazy
+    def portals(self) -> Portals:
+        shared = self.shared
+
+        def build() -> Arrays:
+            edges = shared.edge_graph if self.metric == "surface" else self.graph
+            return build_portals(
+                self.graph, edges, shared.components, shared.scratches, self.workers
+            )._asdict()
+
+        return Portals(**shared.cached(f"{self.metric}-portals", self.recipe.then(build_portals), build))

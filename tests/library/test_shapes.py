@@ -79,8 +79,7 @@ def test_costs_weigh_edges(ball, rng, spread):
     for path, least in zip(variant.paths([(0, target) for target in range(200)]), expected, strict=False):
         assert least * (1 - 1e-12) <= path.cost <= least * (1.01 + 1e-12)
         assert path.length == pytest.approx(polyline_length(path.points))
-    with pytest.raises(InvalidQueryError, match="only the `edges`"):
-        variant.path(0, 1, metric="surface")
+    assert variant.summary.metrics[0] == "edges"
 
 
 def test_a_cloud_answers_every_query(rng):
