@@ -7,7 +7,7 @@ from ...kernels.vectors import inner, modulus, outer, scaled
 from ..triangles import next_side, previous_side
 from .front import Front, Query, accepts, copied_window, position_of
 from .mesh import Mesh, place_on
-from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, Record, is_open, larger, miss_of, unfolded, unit
+from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, Record, either, either_point, is_open, larger, miss_of, unfolded, unit
 
 _GRAZING_SINE = 1e-4
 """Where a flatter ray meets an edge is too uncertain to cut other windows by."""
@@ -48,9 +48,9 @@ def offer_to_points(mesh: Mesh, query: Query, front: Front, count: int) -> None:
 @inlined
 def _leave(window: Record, goes_left: bool, apex: complex, left_along: complex, right_along: complex) -> None:
     entry = signed(window.entry)
-    window.start = window.start if goes_left else apex
-    window.along = left_along if goes_left else right_along
-    window.exit = previous_side(entry) if goes_left else next_side(entry)
+    window.start = either_point(goes_left, window.start, apex)
+    window.along = either_point(goes_left, left_along, right_along)
+    window.exit = either(goes_left, previous_side(entry), next_side(entry))
     window.steps += 1
 
 

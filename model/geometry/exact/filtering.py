@@ -7,7 +7,7 @@ from ...kernels.vectors import at, dot, inner, magnitude, minus, modulus, moved,
 from ..triangles import next_side
 from .front import Front, Query, goal_of
 from .mesh import BOUNDARY, IRREGULAR, SLIVER_SINE, Mesh
-from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, ROUNDING, Record, larger, smaller, span_between
+from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, ROUNDING, Record, either, larger, smaller, span_between
 
 
 @inlined
@@ -64,7 +64,7 @@ def filter_windows(mesh: Mesh, front: Front, count: int, radius: float) -> None:
             dropped |= _is_taken_over(
                 mesh, front, window, unsigned(near_end), modulus(complex(aside, height))
             )
-        window.nearest, window.entry, front.keys[index] = nearest, side.across, np.inf if dropped else nearest
+        window.nearest, window.entry, front.keys[index] = nearest, side.across, either(dropped, np.inf, nearest)
         if side.across == IRREGULAR and not dropped:
             front.special[unsigned(pending)] = index
             pending += 1

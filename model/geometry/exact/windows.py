@@ -7,9 +7,11 @@ Rounding is met by one rule: a window is dropped only for a way that is clearly 
 window misses by a hair is reached all the same.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
+from numba.extending import intrinsic
 
 from ...kernels.arrays import Array
 from ...kernels.compiled import inlined, unsigned
@@ -54,6 +56,25 @@ ROUNDING = 1e-14
 LEAST_WIDTH = 1e-12
 NEAR_MISS = 1e-10
 MARGIN = 2e-10
+
+
+@intrinsic
+def _select(_: Any, condition: Any, first: Any, second: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return first(condition, first, first), emit
+
+
+either = cast(Callable[[bool, Any, Any], Any], _select)
+"""`first if condition else second` for plain numbers, without a branch that would be mispredicted."""
+
+
+@inlined
+def either_point(condition: bool, first: complex, second: complex) -> complex:
+    return complex(either(condition, first.real, second.real), either(condition, first.imag, second.imag))
 
 
 @inlined
