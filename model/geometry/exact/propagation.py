@@ -17,7 +17,7 @@ from .mesh import Mesh
 from .windows import MARGIN, larger, smaller
 
 DONE, PAUSED, NEEDS_ROOM = 0, 1, 2
-_RANK, _RANK_TOWARD_GOAL = 8, 2
+_RANK, _RANK_TOWARD_GOAL = 10, 3
 """Which of the sampled keys, in rising order, limits a pass."""
 
 
