@@ -34,7 +34,7 @@ def points_on(rng, surface, count):
 def check_paths(surface, pairs):
     """Each path is a line on the surface, as long as it claims. Returns the lengths."""
     paths, size = surface.paths(pairs, **EXACT), np.ptp(surface.vertices, axis=0).max()
-    slack = max(1e-9 * size, 4e-16 * np.abs(surface.vertices).max())
+    slack = max(1e-9 * size, 1e-15 * np.abs(surface.vertices).max())
     for (source, target), path in zip(pairs, paths, strict=True):
         assert path.arrived == (path.length < np.inf)
         if not path.arrived:

@@ -7,7 +7,19 @@ from ...kernels.vectors import inner, modulus, outer, scaled
 from ..triangles import next_side, previous_side
 from .front import Front, Query, accepts, copied_window, position_of
 from .mesh import Mesh, place_on
-from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, Record, either, either_point, is_open, larger, miss_of, unfolded, unit
+from .windows import (
+    LEAST_WIDTH,
+    MARGIN,
+    NEAR_MISS,
+    Record,
+    either,
+    either_point,
+    is_open,
+    larger,
+    miss_of,
+    unfolded,
+    unit,
+)
 
 _GRAZING_SINE = 1e-4
 """Where a flatter ray meets an edge is too uncertain to cut other windows by."""

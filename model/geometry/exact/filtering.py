@@ -64,7 +64,8 @@ def filter_windows(mesh: Mesh, front: Front, count: int, radius: float) -> None:
             dropped |= _is_taken_over(
                 mesh, front, window, unsigned(near_end), modulus(complex(aside, height))
             )
-        window.nearest, window.entry, front.keys[index] = nearest, side.across, either(dropped, np.inf, nearest)
+        window.nearest, window.entry = nearest, side.across
+        front.keys[index] = either(dropped, np.inf, nearest)
         if side.across == IRREGULAR and not dropped:
             front.special[unsigned(pending)] = index
             pending += 1
