@@ -31,7 +31,7 @@ def little_work(checkpoints):
 
 
 def check_mesh(rng, vertices, faces, known):
-    """Real lines bound the answers from below. Other real paths, by the solver or not, bound them from above."""
+    """Real lines bound the answers from below, and other real paths bound them from above."""
     surface, count = Surface(vertices, faces, weld=None), len(vertices)
     points = [point for point in points_on(rng, surface, 6) if surface.snap_distances([point])[0] < 1e-12]
     ends = [0, 1, 2, 3, *rng.integers(count, size=8).tolist(), *points]
