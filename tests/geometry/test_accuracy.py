@@ -116,6 +116,17 @@ def test_too_many_slivers_are_refused_from_a_sample(monkeypatch):
     assert sum(visited) < 1000
 
 
+def test_a_mesh_past_the_budget_is_answered_exactly():
+    vertices, faces = meshes.grid(100, 1000, 9900, 999)
+    surface, truth = Surface(vertices, faces, engine=ENGINE), meshes.straight_distances(vertices, [50_500])[0]
+    surface.prepare()
+    assert surface.path(50_500, 50_603).method == "exact"
+    near = surface.neighborhood(50_500, radius=150.5)
+    assert sorted(near.vertices) == list(np.flatnonzero(truth <= 150.5))
+    np.testing.assert_allclose(near.distances, truth[near.vertices], rtol=1e-9)
+    assert surface.nbytes < 1200 * len(vertices)
+
+
 def test_a_node_that_sees_too_much_is_refused_and_not_cut_short():
     with pytest.raises(LimitExceededError):
         shortcuts_of(*meshes.together(meshes.disc_fan(70_000), meshes.grid(3, 3)))

@@ -94,7 +94,7 @@ def test_two_points_in_one_face_are_joined_directly():
 def test_known_lengths_of_saved_files(case):
     geometry = read_file(CASES / case["file"])
     shape = build_shape(geometry.vertices, geometry.faces, 1e-4)
-    mesh = Mesh(shape.positions, shape.node_of[geometry.faces])
+    mesh = Mesh(shape.positions, shape.triangles.corners.reshape(-1, 3))
     for check in case["checks"]:
         if "surface_length" in check:
             ends = [

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.arrays import Array, Ints
-from ...kernels.compiled import inlined, routine, signed
+from ...kernels.compiled import inlined, routine, signed, unsigned
 from ...kernels.vectors import Vector, at, inner, lay_out, modulus, outer, squared_gap, unfold
 from ..triangles import next_side
 from .strips import PathQuery, coincide, touches, triangle_of
@@ -13,6 +13,7 @@ from .strips import PathQuery, coincide, touches, triangle_of
 POST = np.dtype(
     [
         ("place", "c16"),  # in the plane
+        ("hand", "f8"),  # 1 on the left of the strip, -1 on the right
         ("node", "i4"),
         ("before", "i4"),  # the post from which the shortest path to this one comes
         ("left", "i4"),  # the posts of the gate at which this one first appears
@@ -22,7 +23,8 @@ POST = np.dtype(
 )
 """A node of the unfolded strip. Post 0 is the start, and gate `k` brings in post `k + 2`."""
 
-_COLLINEAR = 1e-11
+_COLLINEAR, _CLEAR = 1e-11, 1e-9
+_MOST_SCANS = 12
 _CLEARS, _STOPS_SHORT, _GRAZES, _BENDS = range(4)
 _LEFT, _RIGHT = signed(1), signed(-1)
 
@@ -50,22 +52,60 @@ def _unfold_strip(query: PathQuery, steps: Array, start: Vector, end: Vector, po
     positions, corners = query.positions, query.triangles.corners
     left, right = 1, 2
     left_node, right_node = corners[steps[0].code], corners[next_side(steps[0].code)]
-    posts[0].place = 0j
-    posts[1].place, posts[2].place = lay_out(start, at(positions, left_node), at(positions, right_node))
+    flat_left, flat_right = lay_out(start, at(positions, left_node), at(positions, right_node))
+    posts[0].place, posts[1].place, posts[2].place = 0j, flat_left, flat_right
+    posts[1].hand, posts[2].hand = _LEFT, _RIGHT
     posts[1].node, posts[2].node, posts[2].left, posts[2].right = left_node, right_node, left, right
     for gate in range(1, len(steps)):
-        post = posts[gate + 2]
-        first, second = corners[steps[gate].code], corners[next_side(steps[gate].code)]
+        post, code = posts[unsigned(gate + 2)], steps[unsigned(gate)].code
+        first, second = corners[unsigned(code)], corners[next_side(code)]
         keeps_left = (first == left_node) | (second == left_node)
         node = first ^ second ^ (left_node if keeps_left else right_node)
         hinge = at(positions, left_node), at(positions, right_node)
-        post.place = unfold(*hinge, at(positions, node), posts[left].place, posts[right].place)
+        flat = unfold(*hinge, at(positions, node), posts[unsigned(left)].place, posts[unsigned(right)].place)
         left, left_node = (left, left_node) if keeps_left else (gate + 2, node)
         right, right_node = (gate + 2, node) if keeps_left else (right, right_node)
-        post.node, post.left, post.right = node, left, right
+        post.place, post.node, post.left, post.right, post.hand = flat, node, left, right, 1 - 2 * keeps_left
     hinge = at(positions, left_node), at(positions, right_node)
     post = posts[len(steps) + 2]
     post.place, post.left = unfold(*hinge, end, posts[left].place, posts[right].place), -1
+
+
+@inlined
+def _bend_at_worst(funnel: Funnel, last: int) -> bool:
+    """Set `before` along the shortest path, if that is easy, and return whether it was.
+
+    Each straight piece is bent at the post furthest on its wrong side, until none is left. On a nearly
+    straight strip that finds the path with few branches to mispredict. It counts only if no post is grazed
+    and every bend is toward its post, which proves it shortest.
+    """
+    posts, pending = funnel
+    here, top, work, arrival = 0, 0, 0, 0j
+    pending[0] = last
+    while top >= 0:
+        goal, origin, first = signed(pending[top]), posts[here].place, here if here > 2 else 2
+        heading = posts[goal].place - origin
+        while first < goal and (posts[first].left == here) | (posts[first].right == here):
+            first += 1
+        least, worst = np.inf, 0
+        if first < goal:  # the older post of the first gate to cross
+            worst = posts[first].left + posts[first].right - first
+            least = posts[worst].hand * outer(heading, posts[worst].place - origin)
+        for index in range(unsigned(first), unsigned(goal)):
+            clearance = posts[index].hand * outer(heading, posts[index].place - origin)
+            worst, least = (signed(index) if clearance < least else worst), min(clearance, least)
+        work += goal - first
+        margin = _CLEAR * inner(heading, heading) + _CLEAR * inner(origin, origin)
+        if least > margin:
+            if here and not posts[here].hand * outer(arrival, heading) > _CLEAR * inner(arrival, heading):
+                return False
+            posts[goal].before, here, top, arrival = here, goal, top - 1, heading
+        elif least < -margin and worst > here and work < _MOST_SCANS * last:
+            top += 1
+            pending[top] = worst
+        else:
+            return False
+    return True
 
 
 @inlined
@@ -96,10 +136,10 @@ def _run_funnel(funnel: Funnel, last: int) -> None:
     left, apex, right = last - 1, last, last
     chain[left], chain[apex], posts[1].before = 1, 0, 0
     for post in range(2, last + 1):
-        if posts[post].left == post:
-            left, apex = _extend(funnel, post, _LEFT, left, apex, right)
-        else:
-            right, apex = _extend(funnel, post, _RIGHT, right, apex, left)
+        is_left = posts[post].left == post
+        hand, near, far = (_LEFT, left, right) if is_left else (_RIGHT, right, left)
+        near, apex = _extend(funnel, post, hand, near, apex, far)
+        left, right = (near, far) if is_left else (far, near)
 
 
 @inlined
@@ -120,9 +160,9 @@ def pull_taut(
     """
     triangles, (posts, chain) = query.triangles, funnel
     first, stop = 0, len(steps) - 1
-    while first < stop and touches(query, steps[first].code, start):
+    while first < stop and touches(query, signed(steps[first].code), start):
         first += 1
-    while first < stop and touches(query, steps[stop - 1].code, end):
+    while first < stop and touches(query, signed(steps[stop - 1].code), end):
         stop -= 1
     end_node = steps[len(steps) - 1].node
     if first == stop:
@@ -134,7 +174,8 @@ def pull_taut(
     gates = steps[first:stop]
     last = len(gates) + 2
     _unfold_strip(query, gates, start, end, posts)
-    _run_funnel(funnel, last)
+    if not _bend_at_worst(funnel, last):
+        _run_funnel(funnel, last)
     bends, post = 0, last
     while post:
         chain[bends], bends, post = post, bends + 1, posts[post].before
@@ -146,23 +187,21 @@ def pull_taut(
         heading = posts[post].place - here
         if bend and inner(heading, heading) <= query.tiny:
             continue
-        reached = min(max(post - 2, 0), len(gates))
+        reached = post - 2 if post > 2 else 0
         arrival = reached
-        while arrival > gate and touches(query, gates[arrival - 1].code, place):
+        while arrival > gate and touches(query, signed(gates[arrival - 1].code), place):
             arrival -= 1
         for index in range(gate, arrival):
-            left, right = posts[posts[index + 2].left], posts[posts[index + 2].right]
+            newest, step = posts[unsigned(index + 2)], out[unsigned(count)]
+            left, right = posts[unsigned(newest.left)], posts[unsigned(newest.right)]
             share = outer(left.place - here, heading) / outer(left.place - right.place, heading)
             share = min(share, 1.0) if share > 0 else 0.0
-            code = gates[index].code
-            out[count].code, out[count].share = (
-                code,
-                share if triangles.corners[code] == left.node else 1 - share,
-            )
+            step.code = gates[unsigned(index)].code
+            step.share = share if triangles.corners[unsigned(step.code)] == left.node else 1 - share
             count += 1
         node = posts[post].node if bend else end_node
         count = _append_pin(out, count, steps[first + arrival].code, node, modulus(heading))
         total, here, gate = total + modulus(heading), posts[post].place, reached
-        while gate < len(gates) and touches(query, gates[gate].code, place):
+        while gate < len(gates) and touches(query, signed(gates[gate].code), place):
             gate += 1
     return count, total

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kernels import simd
 from ...kernels.arrays import Array, Floats, Ints, Longs
 from ...kernels.compiled import grown, kernel, routine, signed
 from ...kernels.vectors import at, dot, squared_gap
@@ -52,10 +53,22 @@ def new_workspace(room: int) -> Workspace:
 
 
 @routine
+def _prefetch_fans(triangles: Triangles, fans: Fans, nodes: Ints) -> None:
+    """Start to load the triangles around all the nodes at once, which retracing would wait for in turn."""
+    for node in nodes:
+        simd.prefetch(fans.corners, fans.offsets[node])
+    for node in nodes:
+        for index in range(fans.offsets[node], fans.offsets[node + 1]):
+            simd.prefetch(triangles.corners, fans.corners[index])
+            simd.prefetch(triangles.mates, fans.corners[index])
+
+
+@routine
 def pin_route(
     query: PathQuery, fans: Fans, nodes: Ints, first: int, last: int, views: Array, work: Workspace
 ) -> int:
     """Write the strip from the end `first` through the nodes to the end `last`, and return its size."""
+    _prefetch_fans(query.triangles, fans, nodes)
     count, tail, start = signed(0), first, query.source
     for index in range(len(nodes) + 1):
         head = signed(nodes[index]) if index < len(nodes) else last
@@ -109,7 +122,7 @@ def _release_pins(
             used, length = pull_taut(query, stretch[:size], start, end, work.funnel, out, used)
             if length < old_length * (1 - _LEAST_GAIN):
                 gain += old_length - length
-                out[max(before - 1, 0)].loose = True
+                out[before - (before > 0)].loose = True
             else:
                 for index in range(before, used):
                     out[index].loose = False
@@ -202,16 +215,17 @@ def straighten(
     points [p, 3], the user's face in which the segment after each point lies (-1 after the last), and
     their lengths [n]. An empty route has no points and is infinitely long.
     """
-    starts, lengths = np.zeros(len(offsets), np.int64), np.full(len(offsets) - 1, np.inf)
-    coordinates, faces, used = np.empty(0), np.empty(0, np.int32), 0
+    starts, lengths = np.empty(len(offsets), np.int64), np.empty(len(offsets) - 1)
+    coordinates, faces, used = np.empty(0), np.empty(0, np.int32), signed(0)
+    starts[0] = 0
     views, work = np.empty(MAX_VIEWS, VIEW), new_workspace(signed(FIRST_ROOM))
     for row in range(len(lengths)):
         route, ends = nodes[offsets[row] : offsets[row + 1]], end_triangles[row]
-        starts[row + 1] = used
+        starts[row + 1], lengths[row] = used, np.inf
         if len(route) == 0:
             continue
-        source = at(end_positions[row], 0) if ends[0] >= 0 else at(positions, route[0])
-        target = at(end_positions[row], 1) if ends[1] >= 0 else at(positions, route[-1])
+        source = at(end_positions[row], signed(0)) if ends[0] >= 0 else at(positions, route[0])
+        target = at(end_positions[row], signed(1)) if ends[1] >= 0 else at(positions, route[-1])
         query = PathQuery(
             positions, triangles, source, target, rounding_gap(positions, triangles, fans, route) ** 2
         )

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...kernels.arrays import Array
-from ...kernels.compiled import inlined, routine, signed
-from ...kernels.vectors import Vector, angle_between, at, dot, minus, scaled
-from ..triangles import next_side
+from ...kernels.compiled import inlined, routine, signed, unsigned
+from ...kernels.vectors import Vector, angle_between, at, cross, dot, minus, scaled
+from ..triangles import next_side, previous_side
 from .strips import FULL, PathQuery, append_step, corner_position, offset_of, touches, triangle_of
 
 SPOKE = np.dtype(
@@ -21,12 +21,20 @@ SPOKE = np.dtype(
 
 _STRAIGHT = 1 - 1e-8
 _ROUNDING = 1e-9
+_NOT_PLAIN, _NO_ROOM = -2, -3
 
 
 @inlined
-def _turned(angle: complex, start: Vector, end: Vector) -> complex:
-    """`angle` plus that between two vectors. The real part falls from 1 to -1 as it grows from 0 to pi."""
-    total = angle * angle_between(start, end)
+def _is_flat(query: PathQuery, first: Vector, second: Vector) -> bool:
+    """Whether the pin may touch the far side of the triangle that has these two spokes."""
+    normal = cross(first, second)
+    return dot(normal, normal) <= 2 * query.tiny * (dot(first, first) + dot(second, second))
+
+
+@inlined
+def _turned(angle: complex, more: complex) -> complex:
+    """The sum of two angles. The real part falls from 1 to -1 as it grows from 0 to pi."""
+    total = angle * more
     return scaled(total, 1 / (abs(total.real) + abs(total.imag)))
 
 
@@ -45,7 +53,7 @@ def _is_new(spokes: Array, size: int, corner: int, side: int, angle: complex) ->
     return True
 
 
-@inlined
+@routine
 def _cross_triangle(
     query: PathQuery,
     place: Vector,
@@ -65,7 +73,7 @@ def _cross_triangle(
             outward = minus(corner_position(query, corner), place)
             if dot(outward, outward) <= query.tiny:
                 continue
-            angle = _turned(before, along, outward)
+            angle = _turned(before, angle_between(along, outward))
             # Round a plain fan a way meets no other; it is only there that there can be thousands of spokes.
             is_plain = angle.real < before.real - _ROUNDING and size - parent <= 2
             if _is_below(angle, -_STRAIGHT) and (is_plain or _is_new(spokes, size, corner, side, angle)):
@@ -78,22 +86,14 @@ def _cross_triangle(
 
 
 @routine
-def go_round(
-    query: PathQuery, steps: Array, count: int, pin: int, spokes: Array, out: Array, used: int
-) -> tuple[bool, int]:
-    """Whether a pin can be released. If so, the gates that replace it follow the `used` steps of `out`.
+def _round_anything(
+    query: PathQuery, place: Vector, first: int, goal: int, back: Vector, ahead: Vector, spokes: Array
+) -> int:
+    """The last spoke of the best way round `place` from the triangle `first` to `goal`, or -1.
 
-    Every way round is tried, since an edge may have more than two triangles. Returns the new `used` too.
+    Every way is tried, since an edge may have more than two triangles, and a triangle no area.
     """
     mates = query.triangles.mates
-    first, goal = triangle_of(steps[pin].code), triangle_of(steps[pin + 1].code)
-    if first == goal:
-        return True, used
-    place = at(query.positions, steps[pin].node)
-    back, ahead = (
-        offset_of(query, steps, count, pin - 1, place),
-        offset_of(query, steps, count, pin + 1, place),
-    )
     size = _cross_triangle(query, place, first, signed(-1), back, signed(-1), spokes, signed(0))
     best, limit, index = -1, -_STRAIGHT, signed(0)
     while index < size:
@@ -102,15 +102,76 @@ def go_round(
         side = signed(mates[spoke.exit])
         while side != spoke.exit and _is_below(spoke.angle, limit):
             if side // 3 == goal:
-                angle = _turned(spoke.angle, along, ahead)
+                angle = _turned(spoke.angle, angle_between(along, ahead))
                 if _is_below(angle, limit):
                     best, limit = index, angle.real
             elif side // 3 != first:
                 size = _cross_triangle(query, place, side // 3, side, along, index, spokes, size)
                 if size == FULL:
-                    return False, FULL
+                    return _NO_ROOM
             side = signed(mates[side])
         index += 1
+    return _NO_ROOM if size == FULL else best
+
+
+@inlined
+def _round_plain_fan(
+    query: PathQuery, node: int, first: int, goal: int, back: Vector, ahead: Vector, spokes: Array
+) -> int:
+    """The same, sooner, where there are only two ways. It gives up at anything else."""
+    corners, mates = query.triangles.corners, query.triangles.mates
+    hub = 3 * first + (corners[3 * first + 1] == node) + 2 * (corners[3 * first + 2] == node)
+    if corners[hub] != node:
+        return _NOT_PLAIN
+    place, best, limit, size = at(query.positions, node), -1, -_STRAIGHT, 0
+    for way in range(2):
+        side, parent = previous_side(hub) if way else hub, -1
+        rim = side if way else next_side(side)
+        along = minus(corner_position(query, rim), place)
+        other = minus(corner_position(query, previous_side(side)), place)
+        angle = _turned(1 + 0j, angle_between(back, along))
+        while True:
+            if _is_flat(query, along, other) or size == len(spokes):
+                return _NOT_PLAIN
+            entry = signed(mates[unsigned(side)])
+            if not _is_below(angle, limit) or entry == side:
+                break
+            if mates[unsigned(entry)] != side or entry // 3 == first:
+                return _NOT_PLAIN
+            spokes[size].exit, spokes[size].parent, parent, size = side, parent, size, size + 1
+            if entry // 3 == goal:
+                angle = _turned(angle, angle_between(along, ahead))
+                if _is_below(angle, limit):
+                    best, limit = parent, angle.real
+                break
+            rim = previous_side(entry)
+            side = rim if corners[unsigned(entry)] == node else next_side(entry)
+            other, along = along, minus(corner_position(query, rim), place)
+            angle = _turned(angle, angle_between(other, along))
+    return best
+
+
+@routine
+def go_round(
+    query: PathQuery, steps: Array, count: int, pin: int, spokes: Array, out: Array, used: int
+) -> tuple[bool, int]:
+    """Whether a pin can be released. If so, the gates that replace it follow the `used` steps of `out`.
+
+    Returns the new `used` too.
+    """
+    first, goal = triangle_of(steps[pin].code), triangle_of(steps[pin + 1].code)
+    if first == goal:
+        return True, used
+    place = at(query.positions, steps[pin].node)
+    back, ahead = (
+        offset_of(query, steps, count, pin - 1, place),
+        offset_of(query, steps, count, pin + 1, place),
+    )
+    best = _round_plain_fan(query, signed(steps[pin].node), first, goal, back, ahead, spokes)
+    if best == _NOT_PLAIN:
+        best = _round_anything(query, place, first, goal, back, ahead, spokes)
+    if best == _NO_ROOM:
+        return False, FULL
     if best < 0:
         return False, used
 
