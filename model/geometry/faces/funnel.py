@@ -95,9 +95,9 @@ def _bend_at_worst(funnel: Funnel, last: int) -> bool:
             clearance = posts[index].hand * outer(heading, posts[index].place - origin)
             worst, least = (signed(index) if clearance < least else worst), min(clearance, least)
         work += goal - first
-        margin = _CLEAR * inner(heading, heading) + _CLEAR * inner(origin, origin)
+        margin = _CLEAR * (inner(heading, heading) + inner(arrival, arrival) + inner(origin, origin))
         if least > margin:
-            if here and not posts[here].hand * outer(arrival, heading) > _CLEAR * inner(arrival, heading):
+            if here and not posts[here].hand * outer(arrival, heading) > margin:
                 return False
             posts[goal].before, here, top, arrival = here, goal, top - 1, heading
         elif least < -margin and worst > here and work < _MOST_SCANS * last:
