@@ -45,7 +45,11 @@ class Report:
         self.as_json = as_json
         options = [each if isinstance(each, list) else [each] for each in (shape.cost, shape.avoid, *reads)]
         names = [str(name).removeprefix("@") for option in options for name in option if name]
-        inputs = [shape.file, *map(os.path.expanduser, names), *(name.rpartition(":")[0] for name in names)]
+        inputs = [
+            str(shape.file),
+            *map(os.path.expanduser, names),
+            *(name.rpartition(":")[0] for name in names),
+        ]
         for file in self.files:
             plain.output_extension(file, extensions)
             if file.exists() and any(os.path.exists(read) and file.samefile(read) for read in inputs):

@@ -14,6 +14,8 @@ from ..kernels.arrays import Array, Flags, Floats, Ints
 Locate = Callable[[int], str]
 
 MOST_VERTICES = 2**31 - 1
+# Scans, pieces and sections are read one by one, so a file of countless tiny ones would take hours.
+MOST_PARTS = 50_000
 
 
 class Geometry(NamedTuple):
@@ -115,6 +117,11 @@ def as_indices(indices: Array, vertex_count: int, locate: Locate) -> Ints:
             f"the vertices are numbered 0 to {vertex_count - 1}"
         )
     return np.array(indices, np.int32, order="C")
+
+
+def check_parts(count: int, noun: str) -> None:
+    if count > MOST_PARTS:
+        raise LimitExceededError(f"the file has more than the limit of {MOST_PARTS:,} {noun}")
 
 
 def check_room(count: int, noun: str, room: int) -> None:

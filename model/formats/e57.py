@@ -11,4 +11,4 @@ def read(data: bytes, limits: ReadLimits) -> ShapeFile:
     if not data.startswith(b"ASTM-E57"):
         raise InvalidFileError("the file does not start with 'ASTM-E57', as E57 files do")
     points = decode("pye57", "E57", [data], limits)[0]["points"]
-    return scan(points, np.isnan(points).any(axis=1))
+    return scan(points, np.isnan(points[:, 0]))

@@ -24,7 +24,7 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
         document = Document(data, limits)
         vertices, faces = [np.empty((0, 3))], [np.empty((0, 3), np.int32)]
         count = unpacked = 0
-        scene = Scene(document)
+        scene = Scene(document, limits)
         for node, transform in (each for each in scene.nodes if "mesh" in each[0]):
             placed: dict[int, tuple[int, int]] = {}  # primitives of one mesh may share their vertices
             for primitive in document.item("meshes", node["mesh"])["primitives"]:

@@ -7,13 +7,15 @@ from scipy.spatial.transform import Rotation
 
 from ..errors import InvalidFileError
 from ..kernels.arrays import Array, Floats
-from .content import as_indices
+from .content import ReadLimits, as_indices
 from .gltf_document import Document, Json
+
+_PASS_BYTES = 1024
 
 
 class Scene:
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, limits: ReadLimits) -> None:
+        self._document, self._limits, self._deformed_bytes = document, limits, 0
         nodes = document.root.get("nodes", [])
         roots = sorted(set(range(len(nodes))).difference(*(node.get("children", ()) for node in nodes)))
         scenes = document.root.get("scenes")
@@ -46,9 +48,10 @@ class Scene:
         document, attributes = self._document, primitive["attributes"]
         if "EXT_mesh_gpu_instancing" in node.get("extensions", ()):
             raise InvalidFileError("the file uses EXT_mesh_gpu_instancing; export it without GPU instances")
-        weights = node.get("weights", document.item("meshes", node["mesh"]).get("weights", ()))
+        weights = node.get("weights") or document.item("meshes", node["mesh"]).get("weights", ())
         for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
             if weight and "POSITION" in target:
+                self._count(points)
                 points = points + weight * document.array(target["POSITION"], "VEC3").astype(np.float64)
         if "skin" not in node:
             return _moved(points, transform)
@@ -58,6 +61,7 @@ class Scene:
         for number in count():
             if f"JOINTS_{number}" not in attributes:
                 break
+            self._count(points)
             joints, shares = (
                 document.attribute(primitive, f"{name}_{number}") for name in ("JOINTS", "WEIGHTS")
             )
@@ -68,6 +72,11 @@ class Scene:
                 )
                 totals += share
         return np.where(totals > 0, sums / totals, _moved(points, matrices[0]))
+
+    def _count(self, points: Array) -> None:
+        """Each pass over the points counts as unpacked, so that the limit on bytes bounds the work too."""
+        self._deformed_bytes += max(points.nbytes, _PASS_BYTES)
+        self._limits.check_bytes(self._deformed_bytes)
 
     def _joint_matrices(self, index: int) -> Floats:
         if index not in self._skins:

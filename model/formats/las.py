@@ -81,7 +81,8 @@ def _projection_records(data: bytes) -> Iterator[tuple[int, bytes]]:
     header_size, _, count = struct.unpack_from("<HII", data, 94)
     lists = [(header_size, count, struct.Struct("<2x16sHH32x"))]
     if data[25] >= 4:  # the minor version
-        lists.append((*struct.unpack_from("<QI", data, _EXTENDED_RECORDS_AT), struct.Struct("<2x16sHQ32x")))
+        start, count = struct.unpack_from("<QI", data, _EXTENDED_RECORDS_AT)
+        lists.append((start, count, struct.Struct("<2x16sHQ32x")))
     for start, count, layout in lists:
         while count and start + layout.size <= len(data):
             user, number, size = layout.unpack_from(data, start)

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 OUT_OF_MEMORY = 3
-# What a decoder may use beside its result, as a multiple of that and in bytes.
-_WORKING_FACTOR, _WORKING_BYTES = 8, 1 << 28
+# What a decoder may use: this much, and so much for each byte or for each vertex that it may give.
+_WORKING_BYTES, _FOR_A_BYTE, _FOR_A_VERTEX = 1 << 28, 4, 512
 _POINT_BYTES = 24
 _GENERIC_ATTRIBUTE = 4
 
@@ -98,7 +98,7 @@ def main() -> None:
             sys.exit()
 
     if max_bytes is not None:
-        _limit_memory(_WORKING_FACTOR * max_bytes + _WORKING_BYTES)
+        _limit_memory(_WORKING_BYTES + min(_FOR_A_BYTE * max_bytes, _FOR_A_VERTEX * max_vertices))
     for file in files:
         np.savez(f"{file}.npz", **{"DracoPy": _draco, "pye57": _e57}[name](library, Path(file), check))
     print(totals)

@@ -45,8 +45,7 @@ def read(data: bytes, limits: ReadLimits) -> ShapeFile:
 
 def _lack_position(points: Array, header: _Header) -> Flags:
     """A depth frame may keep a pixel's x and y. Anywhere else, a NaN beside numbers is damage."""
-    unknown = ~np.isfinite(points)
-    return unknown.any(axis=1) if header.is_organised else unknown.all(axis=1)
+    return np.isfinite(points).sum(axis=1) < (3 if header.is_organised else 1)
 
 
 def _parse_header(text: str) -> _Header:

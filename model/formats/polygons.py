@@ -1,5 +1,7 @@
 """Cuts polygons and triangle strips into triangles, keeping their order and their winding."""
 
+from array import array
+
 import numpy as np
 
 from ..errors import InvalidFileError, LimitExceededError
@@ -36,7 +38,7 @@ def split_counted(numbers: Array, count: int) -> tuple[Array, Array]:
     if 0 < count <= len(numbers):
         starts = np.arange(count) * (len(numbers) // count)
         if (numbers[starts] != len(numbers) / count - 1).any():
-            sizes, found = numbers.tolist(), [0]
+            sizes, found = numbers.astype(np.float64).data, array("q", [0])
             while len(found) < count and found[-1] < len(sizes) and 0 <= sizes[found[-1]] < len(sizes):
                 found.append(found[-1] + 1 + int(sizes[found[-1]]))
             starts = np.array(found)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InvalidFileError
 from ..kernels.arrays import Floats
-from .content import ReadLimits, ShapeFile, check_room, scan
+from .content import ReadLimits, ShapeFile, check_parts, check_room, scan
 from .words import Words, plain_text
 
 # A scan's columns, its rows, the scanner's position and three axes, and a matrix.
@@ -21,6 +21,7 @@ def read(data: bytes, limits: ReadLimits) -> ShapeFile:
     )
     scans, missing, row, total = [np.empty((0, 3))], [np.empty(0, bool)], 0, 0
     while row < len(words.rows):
+        check_parts(len(scans), "scans")
         first = row + len(_HEADER_WIDTHS)
         header = words.rows[row:first]
         fits = words.widths[row:first] == _HEADER_WIDTHS[: len(header)]
@@ -35,7 +36,9 @@ def read(data: bytes, limits: ReadLimits) -> ShapeFile:
         firsts = words.rows[first:row]
         words.require(words.widths[first:row] >= 3, firsts, "a point needs three coordinates")
         points = words.coordinates(firsts[:, None] + np.arange(3))
-        missing.append(~points.any(axis=1))  # a beam that did not return is written as 0 0 0
+        missing.append(
+            np.count_nonzero(points, axis=1) == 0
+        )  # a beam that did not return is written as 0 0 0
         scans.append(_registered(points, words.coordinates(header[_MATRIX_ROWS, None] + np.arange(4))))
     return scan(np.concatenate(scans), np.concatenate(missing))
 

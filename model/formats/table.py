@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -15,12 +14,10 @@ from ..kernels.arrays import Floats
 from . import counted, esri_grid, georeference
 from .content import Geometry, ReadLimits, ShapeFile, cloud
 from .packing import unpacked
-from .table_layout import BLANK, COMMENT, SWAP_MARKS, Layout, as_number, find_layout, split
+from .table_layout import BLANK, COMMENT, SWAP_MARKS, Layout, as_number, find_layout, split, without_summary
 from .words import plain_text, quoted, require_text
 
 _LINES_AT_ONCE = 4096
-_SUMMARY_ROW = re.compile(rb"^[ \t,;|\"]*(?:grand )?(?:totals?|sum|mean|average):?\"?[ \t,;|].*", re.I | re.M)
-_TAIL = 1024
 # Fewer rows than this may count up by chance.
 _SURE_COUNT = 8
 
@@ -32,7 +29,7 @@ def read(data: bytes, limits: ReadLimits) -> Geometry | ShapeFile:
     if geometry := counted.read_mesh(text, limits):
         return geometry
     text, declared = counted.without_scan_counts(text)
-    geometry = _read_points(_without_summary(text), limits)
+    geometry = _read_points(without_summary(text), limits)
     if declared not in (None, len(geometry.vertices)):
         raise InvalidFileError(f"the scans declare {declared:,} points, but have {len(geometry.vertices):,}")
     return geometry
@@ -67,15 +64,6 @@ def _read_points(text: bytes, limits: ReadLimits) -> Geometry:
     if georeference.looks_like_degrees(geometry.vertices):
         raise georeference.in_degrees("as their range beside the heights' shows")
     return geometry
-
-
-def _without_summary(text: bytes) -> bytes:
-    """A spreadsheet's closing rows of totals or means are no points."""
-    start = text.find(b"\n", max(len(text) - _TAIL, 0)) + 1
-    summary = _SUMMARY_ROW.search(text, start)
-    if summary and not _SUMMARY_ROW.sub(b"", text[summary.start() :]).strip(BLANK.encode()):
-        return text[: summary.start()]
-    return text
 
 
 def _lines(text: bytes) -> Iterator[str]:

@@ -26,6 +26,8 @@ CAPTION = re.compile(
     re.I,
 )
 _SPACED_CELL = re.compile(r'"([^"]*+)"|(\S++)')
+_SUMMARY_ROW = re.compile(rb"^[ \t,;|\"]*(?:grand )?(?:totals?|sum|mean|average):?\"?[ \t,;|].*", re.I | re.M)
+_TAIL = 1024
 SWAP_MARKS = str.maketrans(",.", ".,")
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ ']\d{3})++(?:\.\d*+)?|[+-]?\d{1,3}(?:,\d{3})++\.\d*+")
 
@@ -47,6 +49,15 @@ def split(line: str, separator: str | None) -> list[str]:
             [inside or bare for inside, bare in _SPACED_CELL.findall(line)] if '"' in line else line.split()
         )
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def without_summary(text: bytes) -> bytes:
+    """A spreadsheet's closing rows of totals or means are no data."""
+    start = text.find(b"\n", max(len(text) - _TAIL, 0)) + 1
+    summary = _SUMMARY_ROW.search(text, start)
+    if summary and not _SUMMARY_ROW.sub(b"", text[summary.start() :]).strip(BLANK.encode()):
+        return text[: summary.start()]
+    return text
 
 
 def as_number(cell: str, decimal_mark: str, line: int) -> float:
@@ -108,12 +119,15 @@ def _plane_layout(sample: dict[int, str], body: dict[int, str]) -> Layout | None
     """Two columns could be anything, so only the header `x,y` makes them points."""
     for (number, line), separator in product(sample.items(), _SEPARATORS):
         names = _names(line, separator, 2)
-        if sorted(plain := plain_names(names)) == ["x", "y"]:
+        plain = plain_names(names)
+        if "z" not in plain and plain.count("x") == plain.count("y") == 1:
+            columns = [plain.index(axis) for axis in "xy"]
             rows = {below: split(text, separator) for below, text in body.items() if below > number}
-            rows = {below: cells for below, cells in rows.items() if not _is_caption(cells, [0, 1])}
-            if rows and all(len(list(filter(None, cells))) == 2 for cells in rows.values()):
-                columns = [plain.index(axis) for axis in "xy"]
-                return Layout(separator, min(rows), columns, 2, _decimal_mark(rows, columns), names)
+            rows = {below: cells for below, cells in rows.items() if not _is_caption(cells, columns)}
+            sound = [_numeric(cells) == sorted(columns) for cells in rows.values()]
+            if 2 * sum(sound) > len(sound) and all(len(_numeric(cells)) < 3 for cells in rows.values()):
+                width = max(columns) + 1
+                return Layout(separator, min(rows), columns, width, _decimal_mark(rows, columns), names)
     return None
 
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..errors import InvalidFileError
 from ..kernels.arrays import Array
-from .content import Geometry, ReadLimits, as_vertices, check_room, refusing_damage
+from .content import Geometry, ReadLimits, as_vertices, check_parts, check_room, refusing_damage
+from .markup import numbers_in
 from .polygons import split_counted
 from .vtk_cells import NO_CELLS, Cells, grid_faces, not_polygons, polygon_faces
-from .words import Words, plain_text, quoted
+from .words import plain_text, quoted
 
 _HEADER = re.compile(rb"^[ \t]*+(ascii|binary)\s++dataset\s++(\w++)", re.I | re.M)
 _LONGEST_HEADER = 1024
@@ -48,14 +49,15 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
 
 
 def _geometry(sections: "_Sections", limits: ReadLimits) -> Geometry:
-    points, types, cells = np.empty((0, 3)), np.empty(0), {}
+    points, types = np.empty((0, 3)), None
+    cells: dict[str, Cells] = {}
     while (line := sections.next()) and line[0] not in _VALUES:
-        if line[0] == "points":
-            points = sections.numbers(3 * int(line[1]), line[2]).reshape(-1, 3)
+        if line[0] == "points" and not len(points):
+            points = as_vertices(sections.numbers(3 * int(line[1]), line[2]).reshape(-1, 3))
             limits.check_vertices(len(points))
         elif line[0] in _CELL_LISTS and line[0] not in cells:
             cells[line[0]] = sections.cells(int(line[1]), int(line[2]))
-        elif line[0] == "cell_types":
+        elif line[0] == "cell_types" and "cells" in cells and types is None:
             types = sections.numbers(int(line[1]), "int")
         elif line[0] == "field":
             sections.skip_field()
@@ -63,7 +65,9 @@ def _geometry(sections: "_Sections", limits: ReadLimits) -> Geometry:
             raise InvalidFileError(f"the file has {quoted(line[0].encode())} where a section of VTK belongs")
     vertices = as_vertices(points)
     if "cells" in cells:
-        return Geometry(vertices, grid_faces(vertices, cells["cells"], types))
+        return Geometry(
+            vertices, grid_faces(vertices, cells["cells"], np.empty(0) if types is None else types)
+        )
     polygons, strips = cells.get("polygons", NO_CELLS), cells.get("triangle_strips", NO_CELLS)
     return Geometry(vertices, polygon_faces(vertices, polygons, strips))
 
@@ -73,6 +77,7 @@ class _Sections:
 
     def __init__(self, data: bytes, start: int, is_binary: bool) -> None:
         self._data, self._at, self._is_binary = data, start, is_binary
+        self._section, self._arrays = "", 0
 
     def next(self) -> list[str]:
         """The next section's words in lower case, or none at the end of the file."""
@@ -84,6 +89,7 @@ class _Sections:
             return []
         words = [word.decode().lower() for word in found.groups(b"")]
         self._at = found.end(2) if words[0] in ("cell_types", "offsets", "connectivity") else found.end()
+        self._section = quoted(found[1])
         return words
 
     def numbers(self, count: int, kind: str) -> Array:
@@ -95,11 +101,11 @@ class _Sections:
             self._at = start + count * dtype.itemsize
             return np.frombuffer(self._data, dtype, count, start)
         start, self._at = self._at, self._find(_NUMBERS_END).start()
-        words = Words(b"\n" * self._data.count(b"\n", 0, start) + self._data[start : self._at] + b"\n")
-        check_room(count, "numbers", len(words))
-        if len(words) > count:
-            raise InvalidFileError(f"{words.line(count)}: the file has more data than its header declares")
-        return words.numbers(np.arange(count))
+        values = numbers_in(self._data[start : self._at].decode(), f"the section {self._section}")
+        check_room(count, f"numbers in {self._section}", len(values))
+        if len(values) > count:
+            raise InvalidFileError(f"the section {self._section} has more numbers than it declares")
+        return values
 
     def cells(self, count: int, size: int) -> Cells:
         if not self._data[self._at : self._at + _LONGEST_HEADER].lstrip().lower().startswith(b"offsets"):
@@ -123,6 +129,8 @@ class _Sections:
                 self.numbers(count, kind.lower())
 
     def _skip_strings(self, count: int) -> None:
+        self._arrays += count
+        check_parts(self._arrays, "arrays and strings")
         for _ in range(count):
             if not self._is_binary:
                 self._at = self._data.index(b"\n", self._at) + 1
@@ -139,6 +147,8 @@ class _Sections:
             self._at = self._find(_METADATA_END).end()
 
     def _line(self) -> list[str]:
+        self._arrays += 1
+        check_parts(self._arrays, "arrays")
         found = self._find(_LINE)
         self._at = found.end()
         return found[1].decode(errors="replace").split()

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InvalidFileError
 from ..kernels.arrays import Array, Floats, Ints
-from .content import Geometry, ReadLimits, as_vertices, check_room, mesh, refusing_damage
+from .content import Geometry, ReadLimits, as_vertices, check_parts, check_room, mesh, refusing_damage
 from .markup import numbers_in, parse_xml
 from .vtk_cells import NO_CELLS, Cells, grid_faces, not_polygons, polygon_faces
 
@@ -20,6 +20,8 @@ _INFLATERS: dict[str, Any] = {
     "vtkZLibDataCompressor": zlib.decompressobj,
     "vtkLZMADataCompressor": lambda: lzma.LZMADecompressor(memlimit=1 << 28),
 }
+# What a block counts for at least, so that the limit on bytes bounds the work too.
+_BLOCK_BYTES = 1024
 _TYPE = re.compile(r"U?Int(?:8|16|32|64)|Float(?:32|64)")
 
 
@@ -30,7 +32,9 @@ def read(data: bytes, limits: ReadLimits) -> Geometry:
         if kind not in ("PolyData", "UnstructuredGrid"):
             raise not_polygons(kind)
         vertices, faces, total = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
-        for piece in document.root.findall(f"{kind}/Piece"):
+        pieces = document.root.findall(f"{kind}/Piece")
+        check_parts(len(pieces), "pieces")
+        for piece in pieces:
             if count := int(piece.attrib["NumberOfPoints"]):
                 limits.check_vertices(total + count)
                 vertices.append(
@@ -57,6 +61,11 @@ def _faces(document: "_Document", piece: Element, vertices: Floats) -> Ints:
     return polygon_faces(vertices, cells("Polys"), cells("Strips"))
 
 
+def _own_text(element: Element) -> str:
+    """Without the text of its children, in which VTK keeps facts about the array."""
+    return "".join([element.text or "", *(each.tail or "" for each in element)])
+
+
 class _Document:
     def __init__(self, data: bytes, limits: ReadLimits) -> None:
         self._appended, self._is_raw = memoryview(b""), False
@@ -64,7 +73,7 @@ class _Document:
             self._appended, self._is_raw = memoryview(data)[start.end() :], b"raw" in start[0]
             data = data[: start.start()] + b"</VTKFile>"
         self.root = parse_xml(data)
-        self._order = ">" if self.root.get("byte_order") == "BigEndian" else "<"
+        self._is_big_endian = self.root.get("byte_order") == "BigEndian"
         self._size_type = self._dtype(self.root.get("header_type", "UInt32"))
         self._limits, self._unpacked = limits, 0
 
@@ -73,9 +82,7 @@ class _Document:
         if element is None or count < 0:
             raise InvalidFileError(f"a piece of the file lacks its {path}")
         if element.attrib["format"] == "ascii":
-            values: Array = numbers_in(
-                "".join([element.text or "", *(each.tail or "" for each in element)]), path
-            )
+            values: Array = numbers_in(_own_text(element), path)
         else:
             dtype = self._dtype(element.attrib["type"])
             # Pieces may all point at the same appended bytes, so each reading counts.
@@ -88,15 +95,14 @@ class _Document:
     def _dtype(self, name: str) -> np.dtype[Any]:
         if not _TYPE.fullmatch(name):
             raise InvalidFileError(f"the file holds numbers of the type {name[:40]!r}, which is not read")
-        return np.dtype(name.lower()).newbyteorder(self._order)
+        return np.dtype(name.lower()).newbyteorder(">" if self._is_big_endian else "<")
 
     def _content(self, element: Element, size: int) -> bytes:
         """An array starts with its size; a compressed one with the count and the sizes of its blocks."""
         if element.attrib["format"] == "appended":
             stream = _Stream(self._appended[int(element.attrib["offset"]) :], self._is_raw)
         else:
-            text = "".join([element.text or "", *(each.tail or "" for each in element)])
-            stream = _Stream(memoryview("".join(text.split()).encode()), is_raw=False)
+            stream = _Stream(memoryview("".join(_own_text(element).split()).encode()), is_raw=False)
 
         def sizes(count: int) -> list[int]:
             return np.frombuffer(stream.take(count * self._size_type.itemsize), self._size_type).tolist()
@@ -114,6 +120,8 @@ class _Document:
             inflater = _INFLATERS[compressor]()
             blocks.append(inflater.decompress(stream.take(length), room + 1))
             room -= len(blocks[-1])
+            self._unpacked += max(max(length, _BLOCK_BYTES) - len(blocks[-1]), 0)
+            self._limits.check_bytes(self._unpacked)
             if not inflater.eof or room < 0:
                 raise InvalidFileError("an array is truncated, or unpacks to more than it declares")
         return b"".join(blocks)

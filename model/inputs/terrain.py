@@ -5,9 +5,6 @@ import numpy as np
 from ..errors import InvalidGeometryError
 from ..kernels.arrays import Flags, Floats, Ints
 
-# Points with equal x and y are parted by this share of the usual spacing, for the triangulation alone.
-_NUDGE = 1e-3
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 # The share of its area in plan that a terrain may have upside down, as rounding leaves it.
 _OVERHANG = 1e-3
 
@@ -29,7 +26,7 @@ def terrain_faces(vertices: Floats, faces: Ints, unused: Ints | None, max_link: 
     # Far from the origin, as survey coordinates are, Qhull would take close points for equal ones.
     points = vertices[kept] - vertices[kept[:1]]
     try:
-        plan = Delaunay(_parted(points[:, :2]))
+        plan = Delaunay(points[:, :2])
     except (QhullError, ValueError):
         raise InvalidGeometryError(
             "A terrain needs three points that are not on one line as seen from above, with z as the height."
@@ -43,7 +40,7 @@ def terrain_faces(vertices: Floats, faces: Ints, unused: Ints | None, max_link: 
             raise InvalidGeometryError(
                 f"`max_link` leaves no triangle of this terrain; half of them need {np.median(longest):.3g}."
             )
-    return kept[plan.simplices[chosen]]
+    return kept[_with_twins(plan.simplices[chosen], plan.coplanar[:, 0], plan.coplanar[:, 2], len(points))]
 
 
 def _refuse_overhangs(vertices: Floats, faces: Ints) -> None:
@@ -57,23 +54,29 @@ def _refuse_overhangs(vertices: Floats, faces: Ints) -> None:
         )
 
 
-def _parted(plan: Floats) -> Floats:
-    """Qhull leaves out all but one of equal points, and the others would be unreachable."""
-    from scipy.spatial import KDTree
+def _with_twins(triangles: Ints, twins: Ints, originals: Ints, count: int) -> Ints:
+    """Qhull leaves out each of `twins`, which has the x and y of its original, and would be unreachable.
 
-    places = np.ascontiguousarray(plan).view(np.complex128).ravel()
-    order = np.argsort(places, kind="stable")
-    is_first = np.append(True, np.diff(places[order]) != 0)
-    if is_first.all() or not is_first[1:].any():
-        return plan
-    rows = np.arange(len(order))
-    copy = rows - np.maximum.accumulate(np.where(is_first, rows, 0))
-    distinct = places[order][is_first]
-    tree = KDTree(np.column_stack([distinct.real, distinct.imag]))
-    spacing = np.median(tree.query(plan[order[~is_first]], k=[2])[0])
-    moved = places.copy()
-    moved[order] += _NUDGE * spacing * np.sqrt(copy / copy.max()) * np.exp(1j * _GOLDEN_ANGLE * copy)
-    return np.column_stack([moved.real, moved.imag])
+    The twins of one original take its place in one of its triangles in turn, and upright faces fill the gaps.
+    """
+    if not len(twins):
+        return triangles
+    side_at = np.full(count, -1)
+    side_at[triangles.ravel()] = np.arange(triangles.size)
+    sides = side_at[originals]
+    order = np.argsort(sides, kind="stable")
+    # Qhull also lists a point at infinity of its own.
+    order = order[(sides[order] >= 0) & (twins[order] < count)]
+    faces = [triangles]
+    for corner in range(3):
+        turn = order[sides[order] % 3 == corner]
+        rows, new = sides[turn] // 3, twins[turn]
+        old = np.where(np.diff(rows, prepend=-1) != 0, originals[turn], np.roll(new, 1))
+        after, before = triangles[rows, corner - 2], triangles[rows, corner - 1]
+        faces += [np.column_stack([old, after, new]), np.column_stack([old, new, before])]
+        is_last = np.diff(rows, append=-1) != 0
+        triangles[rows[is_last], corner] = new[is_last]
+    return np.concatenate(faces)
 
 
 def _curtains(points: Floats, triangles: Ints, across: Ints) -> Flags:

@@ -84,7 +84,7 @@ def test_a_gap_is_bridged_unless_it_is_longer_than_max_link():
 
 def test_points_with_equal_x_and_y_are_all_reached():
     points = grid(range(5), 5)
-    points = np.vstack([points, points[[0, 12, 12]], points[7] + (0, 0, 0.01)])
+    points = np.vstack([points, points[[0, 12, 12]], points, points[7] + (0, 0, 0.01)])
     field = Surface(points, terrain=True).distances(24)
     assert_allclose(field, np.linalg.norm(points - points[24], axis=1), rtol=0.01)
 

@@ -7,29 +7,34 @@ import numpy as np
 from ...errors import InvalidFileError
 from ...kernels.arrays import Floats
 from ..table_header import UNIT, plain_names
-from ..table_layout import BLANK, CAPTION, COMMENT, as_number, split
+from ..table_layout import BLANK, CAPTION, COMMENT, as_number, split, without_summary
 from ..words import plain_text, quoted, require_text
 from .content import VertexData
 
 Rows = dict[int, list[str]]  # cells by line number
 
 _BRACKETS = str.maketrans("[](){}", "      ")
-_STARTS_NUMBER = re.compile(r"[\s\"']*+(?:[+-]?[.,]?\d|(?:nan?|inf|true|false)\b|#)", re.I)
+_STARTS_NUMBER = re.compile(r"[\s\"']*+(?:[+-]?[.,]?\d|(?:nan?|n/a|inf|true|false)\b|#)", re.I)
 _ONE_NUMBER = re.compile(
     r"[+-]?\d++(?:,\d++)?(?:e[+-]?\d++)?|[+-]?\d{1,3}(?:,\d{3})++(?:\.\d*+)?|nan|inf", re.I
 )
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,. '])\d{3})(?:\1\d{3})*+")
-_PRINTED_BY_R = re.compile(r"^ *\[\d+\] +\S", re.M)
-_WORDS = {"true": 1.0, "false": 0.0, "na": np.nan}
+# As R prints a list, and as accountants write a negative number.
+_MEANINGFUL_BRACKETS = re.compile(r"^ *+\[\d++\] ++\d|(?:^|[,;\t\"])(?:\(\d++\.\d++\)|(?<!\A)\(\d++\))", re.M)
+_WORDS = {"true": 1.0, "false": 0.0, "na": np.nan, "n/a": np.nan}
 _VERTEX_COLUMN = re.compile(r"(?:vertex|vertices|vert|vtx|node|point)s?(?:id|ids|index|idx|number|no)?")
 _ROW_NUMBERS = ("", "index", "idx", "id", "row", "n", "no")
 
 
 def read_text(data: bytes, vertex_count: int, one_per_vertex: bool) -> VertexData:
     """`one_per_vertex` says that the caller expects values, which may be fractions."""
-    text = require_text(plain_text(data), "save the numbers as UTF-8 text or as .npy").decode()
-    if _PRINTED_BY_R.search(text):
-        raise InvalidFileError("the numbers in brackets, such as [1], only count the others; remove them")
+    text = without_summary(
+        require_text(plain_text(data), "save the numbers as UTF-8 text or as .npy")
+    ).decode()
+    if found := _MEANINGFUL_BRACKETS.search(text.strip()):
+        raise InvalidFileError(
+            f"the brackets in {quoted(found[0].encode())} may be a count or a minus; remove them"
+        )
     lines = {
         number: line.partition(" #")[0]
         for number, line in enumerate(text.split("\n"), 1)
@@ -43,6 +48,8 @@ def read_text(data: bytes, vertex_count: int, one_per_vertex: bool) -> VertexDat
     may_be_table = len(names) > 1 and max(widths) > 1 and (len(rows) > 1 or widths == {len(names)})
     if may_be_table and (table := _named_columns(rows, names, vertex_count, one_per_vertex)):
         return table
+    if one_per_vertex and max(widths) == 1 and _names_vertices(names[:1]):
+        raise InvalidFileError("it lists vertices, but has no values for them")
     rows = {number: [cell for cell in cells if cell] for number, cells in rows.items()}
     values = _numbers([(number, cell) for number, cells in rows.items() for cell in cells], one_per_vertex)
     if len(rows) > 1 and len({len(cells) for cells in rows.values()}) == 1 and len(values) > len(rows):
@@ -62,19 +69,32 @@ def _header_and_body(lines: dict[int, str]) -> tuple[str, dict[int, str]]:
     """Titles, a header and a row of units stand above the first number; nothing below it is skipped."""
     header = ""
     for number, line in lines.items():
-        cells = re.split(r"[,;|\t]", line.translate(_BRACKETS).strip(" |"))
+        cells, names = _loose_cells(line.translate(_BRACKETS)), _loose_cells(header)
+        is_caption = any(CAPTION.fullmatch(cell.strip()) for cell in cells) and not _names_vertices(cells)
         # pandas heads a column without a name ",0", and a row may start with the name of its vertex.
         is_pandas_header = re.fullmatch(r'(?:"")?[,;\t]0(?:[,;\t]\d+)*', line.rstrip()) and len(lines) > 1
-        under_header = len(cells) == len(re.split(r"[,;|\t]", header.strip(" |"))) > 1
-        tested = cells if under_header else cells[:1]
-        if not is_pandas_header and any(map(_STARTS_NUMBER.match, tested)):
+        tested = cells if len(cells) == len(names) else cells[:1]
+        # Below a column named for vertices even a damaged row is data, to be refused and not skipped.
+        follows_header = (
+            _names_vertices(names) and len(cells) == len(names) and not (is_caption or _names_vertices(cells))
+        )
+        if not is_pandas_header and (follows_header or any(map(_STARTS_NUMBER.match, tested))):
             return header, {
                 below: text for below, text in lines.items() if below >= number and text != header
             }
-        if not all(CAPTION.fullmatch(cell.strip()) for cell in cells if cell.strip()) or not header:
+        if not (is_caption and header):
             header = line
     number, line = next(iter(lines.items()), (1, ""))
     raise InvalidFileError(f"line {number}: {quoted(line.strip().encode())} is no number, and none follows")
+
+
+def _loose_cells(line: str) -> list[str]:
+    """Before the separator is known."""
+    return re.split(r"[,;|\t]", re.sub('"[^"]*"', lambda cell: cell[0].replace(",", "."), line).strip(" |"))
+
+
+def _names_vertices(cells: list[str]) -> bool:
+    return any(map(_VERTEX_COLUMN.fullmatch, plain_names(cells)))
 
 
 def _separator(header: str, body: dict[int, str], vertex_count: int, one_per_vertex: bool) -> str | None:

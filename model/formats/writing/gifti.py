@@ -53,6 +53,6 @@ def _label_table(columns: Arrays) -> GiftiLabelTable:
     for key in np.unique(list(columns.values())).tolist():
         # Neighbouring keys get hues far apart. Workbench knows the label of no region by the name ???.
         label = GiftiLabel(key, *colorsys.hsv_to_rgb(key * _GOLDEN_RATIO % 1, 0.6, 0.9), float(key >= 0))
-        label.label = str(key) if key != -1 else "???"
+        vars(label)["label"] = str(key) if key != -1 else "???"  # nibabel has no argument for the name
         table.labels.append(label)
     return table
