@@ -18,12 +18,18 @@ from .table_layout import BLANK, COMMENT, SWAP_MARKS, Layout, as_number, find_la
 from .words import plain_text, quoted, require_text
 
 _LINES_AT_ONCE = 4096
+# DSAA starts a grid of Surfer's.
+_OTHER_FORMAT = re.compile(
+    rb"\s*+(?:(?P<ply>ply\s++format)|(?P<vtk># vtk DataFile)|(?P<stl>solid.*+\s++facet)|DSAA\s)"
+)
+_OBJ_VERTEX = re.compile(rb"^v [^\n]*+\nv [^\n]*+\nv ", re.M)
 # Fewer rows than this may count up by chance.
 _SURE_COUNT = 8
 
 
 def read(data: bytes, limits: ReadLimits) -> Geometry | ShapeFile:
     text = require_text(plain_text(data), "save the points as CSV or as lines of x y z")
+    _refuse_other_formats(text)
     if esri_grid.is_grid(text):
         return esri_grid.read(text, limits)
     if geometry := counted.read_mesh(text, limits):
@@ -43,6 +49,15 @@ def pack(file: Path, limits: ReadLimits) -> None:
         if esri_grid.is_grid(text):
             with np.errstate(all="ignore"):
                 georeference.check_lengths(system, esri_grid.read(text, limits).vertices)
+
+
+def _refuse_other_formats(text: bytes) -> None:
+    """Their rows of numbers would pass for points."""
+    if found := _OTHER_FORMAT.match(text):
+        remedy = f"end its name in .{found.lastgroup}" if found.lastgroup else "save it as an ESRI grid"
+        raise InvalidFileError(f"the file is a mesh or a grid, and no table of points; {remedy}")
+    if text.find(b"\nf ") >= 0 and _OBJ_VERTEX.search(text):
+        raise InvalidFileError("the file is a mesh, and no table of points; end its name in .obj")
 
 
 def _read_points(text: bytes, limits: ReadLimits) -> Geometry:

@@ -12,6 +12,13 @@ _SYNONYMS = (
 )
 _NOT_POSITIONS = re.compile(r"^n[xyz]$|^[xyz]n$|norm")
 _DEGREES = {"lat", "latitude", "lon", "long", "lng", "longitude"}
+_NAME_WITH_UNIT = re.compile(r"([^\s,;|\"#/%()\[\]]++) *+[(\[]([^()\[\]]{1,20})[)\]]")
+_UNIT_NAMES = {
+    "m": r"m|met(?:er|re)s?",
+    "ft": r"(?:us)?(?:ft|f(?:ee|oo)t)(?:us)?",
+    "degrees": r"deg(?:rees?)?|°",
+    **{unit: unit for unit in ("mm", "cm", "km", "in", "um", "nm")},
+}
 
 
 def plain_names(cells: list[str]) -> list[str]:
@@ -55,3 +62,20 @@ def refuse_other_names(cells: list[str], number_count: int, line: int) -> None:
         )
     if number_count > 3 or names & {"id", "index"}:
         raise InvalidFileError(f"line {line}: the header does not name x, y and z; rename their columns")
+
+
+def refuse_mixed_units(header: str, axes: list[str], unit_cells: list[str], line: int) -> None:
+    """Of the columns named `axes`, by the brackets in their `header` or their cells in a row of units."""
+    pairs = _NAME_WITH_UNIT.findall(header)
+    written = [unit for name, unit in pairs if plain_names([name])[0] in plain_names(axes)] + unit_cells
+    units = sorted(
+        unit
+        for unit, spelling in _UNIT_NAMES.items()
+        if any(re.fullmatch(spelling, text.strip("()[] "), re.I) for text in written)
+    )
+    if "degrees" in units:
+        raise InvalidFileError(f"line {line}: degrees are angles, not lengths; project the points, as to UTM")
+    if len(units) > 1:
+        raise InvalidFileError(
+            f"line {line}: the coordinates are in {' and '.join(units)}; convert them to one unit"
+        )

@@ -8,7 +8,7 @@ from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 from ..errors import InvalidFileError
-from .table_header import UNIT, find_axes, plain_names, refuse_other_names
+from .table_header import UNIT, find_axes, plain_names, refuse_mixed_units, refuse_other_names
 from .words import quoted
 
 BLANK = " \t\n,;|\"'"
@@ -17,6 +17,7 @@ COMMENT = re.compile(r"\s*+(?:#(?![A-Z/0]++[!?]|N/A|##++[,;\t])|//|%|```)")
 _SEPARATORS = (";", "|", ",", "\t", None)  # None is any run of white space
 _SAMPLE_LINES = 200
 _SAMPLE_LENGTH = 4096
+_MOST_UNNAMED = 16
 _NUMBER = re.compile(
     r"[+-]?(?:(?:\d(?:[\d.,']| (?=\d{3}[ .,]))*+|[.,]\d++)(?:e[+-]?\d++)?(?<!,)|nan?|inf|infinity)",
     re.I | re.A,
@@ -96,12 +97,15 @@ def find_layout(lines: Iterable[str]) -> Layout:
     for number in reversed([number for number in sample if number < typical]):
         names = _names(sample[number], separator)
         if columns := find_axes(names, number):
-            header = names
+            header, axes = names, [names[column] for column in columns]
             rows = {line: cells for line, cells in rows.items() if line > number}
             columns = _align(columns, names, rows[typical], separator, number)
             first_line = next(
                 line for line, cells in rows.items() if line == typical or not _is_caption(cells, columns)
             )
+            captions = [cells for line, cells in rows.items() if line < first_line]
+            units = [cell for cells in captions for column, cell in enumerate(cells) if column in columns]
+            refuse_mixed_units(sample[number], axes, units, number)
             break
     else:
         first_line = _first_point(rows, numeric, typical)
@@ -200,6 +204,11 @@ def _unnamed_columns(rows: Rows, numeric: list[int], first_line: int) -> list[in
     above = [number for number in rows if number < first_line]
     if above and len(names := rows[above[-1]]) == len(rows[first_line]) and not _numeric(names):
         refuse_other_names(names, len(numeric), above[-1])
+    if len(numeric) > _MOST_UNNAMED:
+        raise InvalidFileError(
+            f"line {first_line}: rows of {len(numeric)} numbers may be a grid of heights, or points that lie "
+            "on their side; add a header, an ESRI grid's or one that names x, y and z"
+        )
     leading = (
         cells[numeric[0]] for line, cells in rows.items() if line >= first_line and len(cells) > numeric[0]
     )

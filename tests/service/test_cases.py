@@ -1,11 +1,14 @@
 """Every file in tests/cases gives its expected answer over HTTP."""
 
 import json
+import random
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.formats.samples import FILES
+from tests.formats.test_mutations import mutate
 from tests.service.calls import answer, listed, refusal
 
 FOLDER = Path(__file__).parents[1] / "cases"
@@ -50,3 +53,20 @@ def test_bad_files_are_refused_and_not_stored(server, case):
         response, *((413, "limit_exceeded") if response.status_code == 413 else (422, "invalid_file"))
     )
     assert listed(server) == before
+
+
+@pytest.mark.parametrize(
+    "name", ["text.vtk", "binary.vtk", "packed.vtp", "scans.ptx", "grid.asc", "counted.txt"]
+)
+def test_damaged_uploads_are_the_senders_fault(server, name):
+    chance = random.Random(name)
+    for _ in range(5):
+        damaged = mutate(FILES[name][: len(FILES[name]) * 2 // 3], chance)
+        assert server.client.post("/meshes", files={"file": (name, damaged)}).status_code < 500
+
+
+def test_an_upload_opens_no_other_file_and_unpacks_within_the_limit(server):
+    assert "another file" in refusal(send(server, {"file": "separate_sheet.gltf"}), 422, "invalid_file")
+    huge = FILES["packed.vtp"].replace(b'NumberOfPolys="80"', b'NumberOfPolys="2000000000"')
+    response = server.client.post("/meshes", files={"file": ("a.vtp", huge)})
+    assert "unpacks" in refusal(response, 413, "limit_exceeded")
