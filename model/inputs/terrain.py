@@ -5,6 +5,8 @@ import numpy as np
 from ..errors import InvalidGeometryError
 from ..kernels.arrays import Flags, Floats, Ints
 
+# In usual sides. A shorter triangle of the border bridges little, and would leave a notch to go round.
+_LONG_SIDE = 4
 # The share of its area in plan that a terrain may have upside down, as rounding leaves it.
 _OVERHANG = 1e-3
 
@@ -83,8 +85,9 @@ def _curtains(points: Floats, triangles: Ints, across: Ints) -> Flags:
     """The slivers that hang between the convex hull and the ground, and would be bridges over its valleys.
 
     Triangles are peeled from the outside wherever the corner that faces the border is obtuse in plan.
-    One that is steeper than 45° is a curtain, and so are those that were peeled to reach it.
+    One that is long and steeper than 45° is a curtain, and so are those that were peeled to reach it.
     """
+    usual_side = np.median(np.linalg.norm((points[triangles[:, 0]] - points[triangles[:, 1]])[:, :2], axis=1))
     on_border = np.zeros(len(points), bool)
     current, corner = np.nonzero(across < 0)
     on_border[triangles[current, corner - 1]] = on_border[triangles[current, corner - 2]] = True
@@ -98,7 +101,8 @@ def _curtains(points: Floats, triangles: Ints, across: Ints) -> Flags:
         peeled = peeled[np.unique(apex[peeled], return_index=True)[1]]
         normals = np.cross(left[peeled], right[peeled])
         current, corner, on_border[apex[peeled]] = current[peeled], corner[peeled], True
-        curtains[current] = np.hypot(normals[:, 0], normals[:, 1]) > np.abs(normals[:, 2])
+        is_long = np.linalg.norm((left - right)[peeled, :2], axis=1) > _LONG_SIDE * usual_side
+        curtains[current] = is_long & (np.hypot(normals[:, 0], normals[:, 1]) > np.abs(normals[:, 2]))
         rounds.append((current, outer[peeled]))
         outer = np.tile(current, 2)
         current = np.concatenate([across[current, corner - step] for step in (1, 2)])

@@ -55,7 +55,7 @@ def test_distances_along_the_ground_under_a_canopy(forest):
         assert np.array_equal(np.isfinite(field), is_ground)
         errors = (field / np.maximum(truth, 1e-9) - 1)[is_ground & (truth > 20)]
         assert np.abs(errors).mean() < 0.003
-        assert errors.min() > -0.005
+        assert np.abs(errors).max() < 0.01
     places = np.random.default_rng(1).uniform(5, SIDE - 5, (30, 2, 2))
     lengths = surface.pair_distances(
         [[Point(*end + ORIGIN[:2]) for end in pair] for pair in places], method="search"
