@@ -8,6 +8,7 @@ from typer import Option
 from graphwalks.errors import InvalidQueryError
 
 from . import options
+from .lines import SourceLines, read_lines
 
 
 @options.grouped
@@ -16,6 +17,7 @@ def distances(
     query: options.QueryOptions,
     source: Annotated[list[str] | None, options.vertices_option("Vertices to measure from")] = None,
     source_point: Annotated[list[str] | None, options.points_option("A source")] = None,
+    source_line: SourceLines = None,
     target: Annotated[list[str] | None, options.vertices_option("Vertices to measure to")] = None,
     target_point: Annotated[list[str] | None, options.points_option("A target")] = None,
     matrix: Annotated[
@@ -34,13 +36,17 @@ def distances(
 
     from . import inputs, report
 
-    if not source and not source_point:
+    if source_line and matrix:
+        raise InvalidQueryError("the rows of a matrix are vertices or points; leave out --source-line")
+    if not source and not source_point and not source_line:
         raise InvalidQueryError("give vertices with --source, or points with --source-point x,y,z")
     overlays = () if target or target_point or matrix else report.FIELD_OUTPUTS
-    result = report.Report(shape, output, (".csv", ".npy", ".json", *overlays), as_json, (source, target))
+    result = report.Report(
+        shape, output, (".csv", ".npy", ".json", *overlays), as_json, (source, target, *(source_line or []))
+    )
     nearest = {}
     with inputs.opened(shape) as surface:
-        sources = inputs.locations(surface, "--source", source, source_point)
+        sources = inputs.locations(surface, "--source", source, source_point) + read_lines(source_line)
         targets = inputs.locations(surface, "--target", target, target_point)
         if matrix:
             lengths = surface.distance_matrix(sources, targets or None, **query.keywords())
