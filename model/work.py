@@ -20,6 +20,7 @@ class _Supervisor(NamedTuple):
     max_items: int | None = None
     progress: Callable[[int, int], object] | None = None
     on_size: Callable[[int], object] | None = None
+    on_bytes: Callable[[float], object] | None = None
     pool: str = "graphwalks"
     max_threads: int | None = None
 
@@ -35,6 +36,7 @@ def supervised(
     progress: Callable[[int, int], object] | None = None,
     *,
     on_size: Callable[[int], object] | None = None,
+    on_bytes: Callable[[float], object] | None = None,
     pool: str = _UNSUPERVISED.pool,
     max_threads: int | None = None,
 ) -> Iterator[None]:
@@ -42,12 +44,13 @@ def supervised(
 
     Between chunks they call `check`, which may raise to abandon them, and `progress(done, total)`. An answer
     of unknown size tells `on_size` how many points or vertices it holds so far, and raises
-    `LimitExceededError` as soon as they are more than `max_items`.
+    `LimitExceededError` as soon as they are more than `max_items`. A table whose size does not follow from
+    the number of vertices tells `on_bytes` how much memory its building will take.
 
     Each name of a `pool` has threads of its own, so chunks never wait behind those of another name. A query
     uses at most `max_threads` of them.
     """
-    token = _supervisor.set(_Supervisor(check, max_items, progress, on_size, pool, max_threads))
+    token = _supervisor.set(_Supervisor(check, max_items, progress, on_size, on_bytes, pool, max_threads))
     try:
         yield
     finally:
@@ -64,6 +67,12 @@ def report_progress(done: int, total: int) -> None:
     """Tell the supervisor how far work has come that is not in chunks."""
     if progress := _supervisor.get().progress:
         progress(done, total)
+
+
+def expect_bytes(nbytes: float) -> None:
+    """Let the supervisor wait for this much memory, or refuse it, before it is taken."""
+    if on_bytes := _supervisor.get().on_bytes:
+        on_bytes(nbytes)
 
 
 def item_limit() -> int:

@@ -21,6 +21,8 @@ class HotShape:
     surface: Surface
     prepared: set[str] = field(default_factory=set)
     """The metrics, and other groups of tables, that are built."""
+    slowness: dict[str, float] = field(default_factory=dict)
+    """For a prepared metric, how many times longer its queries take than on a scan of this size."""
     nbytes: int = 0
     used_at: float = field(default_factory=time.monotonic)
 

@@ -33,8 +33,6 @@ from .stores.packing import pack, pack_bytes, unpack, unpack_bytes
 from .table_cache import TableCache
 
 _ID = re.compile("[0-9a-f]{32}")
-POINTS = "points"
-"""Among a shape's groups of tables, the index that finds a point's place."""
 
 log = logging.getLogger(__name__)
 
@@ -216,16 +214,16 @@ class Catalog:
         """What it takes to have a shape in memory with these groups of tables. This does not block."""
         shape = self.hot.get(mesh.id)
         cost = costs.FREE if shape else costs.indexing(mesh)
-        missing = set(groups) - shape.prepared if shape else set(groups)
-        if missing - {POINTS}:
-            whole = costs.preparing(mesh.vertex_count, mesh.face_count)
-            return Cost(whole.work * len(missing - {POINTS}), whole.memory, chunks=0)
-        return cost + costs.indexing(mesh) if missing else cost
+        for group in groups:
+            if not (shape and group in shape.prepared):
+                cost = costs.building(mesh, group).after(cost)
+        return cost
 
     def prepare(self, shape: HotShape, metric: Metric) -> None:
         if metric not in shape.prepared:
             try:
                 shape.surface.prepare(metric)
+                shape.slowness[metric] = costs.slowness(shape.surface.tables_of(metric))
                 shape.prepared.add(metric)
             finally:
                 self.hot.weigh(shape)

@@ -133,7 +133,7 @@ class Batches(Requests):
             >>> out = np.lib.format.open_memmap("matrix.npy", "w+", np.float32, (100, 100))
             >>> _ = surface.distance_matrix(range(100), out=out)
         """
-        method = checked_options(keywords).method
+        checked_options(keywords)
         sources = self._list(sources, "sources")
         targets = sources if targets is None else self._list(targets, "targets")
         matrix = checked_output((len(sources), len(targets)), dtype, out)
@@ -149,7 +149,6 @@ class Batches(Requests):
                 _read_rows(answer.iter_bytes(), matrix[rows])
 
         list(in_pieces(len(sources), self._connection.limits["max_matrix_cells"] // len(targets), ask))
-        # Sums of whole links are the same in both directions, so most matrices need no pass over the file.
-        if is_square and (sources.dtype == object or method in ("walk", "exact")):
+        if is_square:  # Rows that were computed apart differ from the columns by rounding.
             make_symmetric(matrix)
         return matrix

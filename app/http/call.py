@@ -15,7 +15,6 @@ from graphwalks.results import Metric
 from graphwalks.work import slices
 
 from ..array_files import read_npy
-from ..catalog.meshes import POINTS
 from ..jobs import costs
 from ..jobs.costs import SMALL_WORK, Cost
 from ..jobs.job import Job
@@ -41,7 +40,7 @@ def _table_groups(metric: Metric, options: MetricChoice) -> list[str]:
     """What a query needs built. `Catalog.prepare` builds a metric's tables, and the query itself the rest."""
     method = options.method if isinstance(options, QueryOptions) else "auto"
     groups = {"exact": ["exact"], "estimate": [metric, f"{metric}-estimate"]}.get(method, [metric])
-    return [*groups, POINTS] if options.point_count else list(groups)
+    return [*groups, "points"] if options.point_count else list(groups)
 
 
 class Call:
@@ -112,6 +111,9 @@ class Call:
             raise InvalidQueryError(f"this {mesh.kind} has no `{metric}` metric; use `{mesh.metrics[0]}`")
         if isinstance(options, QueryOptions):
             costs.check(self.limits, "max_beam_width", options.beam_width, "beam_width")
+        shape = self.service.catalog.hot.get(mesh.id)
+        if shape and metric in _table_groups(metric, options):
+            work *= shape.slowness.get(metric, 1)
         work += costs.points(options.point_count).work
         costs.check(self.limits, "max_work", work, "estimated work")
         self.service.scheduler.admit(self.job, work)

@@ -113,6 +113,11 @@ def complete_schema(app: FastAPI, *, has_key: bool) -> None:
         )
         schema = generate()
         schema["components"]["schemas"] = models["$defs"] | schema["components"]["schemas"]
+        for described in (each for path in schema["paths"].values() for each in path.values()):
+            for parameter in described.get("parameters", []):
+                # The page at /docs fills a field from here, and not from its schema.
+                if examples := parameter["schema"].pop("examples", None):
+                    parameter["example"] = examples[0]
         if has_key:
             schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
             schema["security"] = [{"key": []}]

@@ -11,6 +11,7 @@ from typing import Protocol
 from graphwalks.errors import LimitExceededError
 from graphwalks.queries.distances import MAX_ROUTED_TARGETS
 from graphwalks.results import DEFAULT_BEAM_WIDTH
+from graphwalks.tables.metric import MetricTables
 
 from ..records import MeshRecord
 from ..settings import Limits
@@ -20,6 +21,7 @@ SMALL_WORK = 1e6
 LANES = 32
 """The rows of a matrix that one thread sweeps together."""
 
+_USUAL_LINKS = 50
 _WORK_PER_STEP = 20
 _VERTICES_PER_ROUTE_WORK = 40
 _WORK_PER_ROUTE = 150
@@ -147,6 +149,23 @@ def indexing(mesh: MeshRecord) -> Cost:
     """Reading a stored shape, or building the index that finds a point's place on it."""
     size = max(mesh.vertex_count, mesh.face_count // 2)
     return Cost(size * _WORK_TO_INDEX_VERTEX, size * _INDEX_BYTES_PER_VERTEX, chunks=0)
+
+
+def building(mesh: MeshRecord, group: str) -> Cost:
+    """One group of tables: a metric's, its estimates', the exact solver's, or the index for points."""
+    if group in ("exact", "points"):
+        return indexing(mesh)
+    whole = preparing(mesh.vertex_count, mesh.face_count)
+    is_light = mesh.kind == "mesh" and group in ("edges", "hops")
+    return Cost(whole.work / 2, whole.memory / 2) if is_light else whole
+
+
+def slowness(tables: MetricTables) -> float:
+    """Slivers need more links than a scan does, and too many of them need the exact solver."""
+    node_count = max(len(tables.shared.shape.positions), 1)
+    if getattr(tables, "needs_exact", False):
+        return math.sqrt(node_count)
+    return max(len(tables.graph.lengths) / node_count / _USUAL_LINKS, 1)
 
 
 def points(count: int) -> Cost:

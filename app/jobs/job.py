@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -52,10 +53,18 @@ class Job:
     mesh_id: str | None = None
     running: bool = False
     ended: bool = False
+    refusal: Callable[[], Exception] | None = None
+    """Set by another thread, to stop the work with this error."""
     stage: str = "queued"
     progress: float = 0.0
 
     def check(self) -> None:
+        """On the job's thread, which has to clean up after a refusal before its client hears of it."""
+        if self.refusal:
+            raise self.refusal()
+        self.check_wanted()
+
+    def check_wanted(self) -> None:
         if self.ended:
             raise AbandonedError("nobody waits for this work any more")
         if time.monotonic() - self.started > self.seconds:

@@ -3,11 +3,13 @@
 What the idle process does not need is the room. Hot shapes, request bodies and claims share it. A job claims
 its estimated memory before its work starts, and keeps as much as its answer holds until that is sent. A claim
 that does not fit waits for others to end. One with none to wait for is granted, so some job can always run.
+Where an estimate was far too low, as for a mesh of slivers, the work is stopped once the limit is passed.
 """
 
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import psutil
@@ -26,6 +28,8 @@ _BODIES_SHARE = 1 / 4
 _RECENT_SECONDS = 10
 """A job rather waits for other jobs than drops a shape that was used this lately."""
 _GARBAGE_BYTES = 16 << 20
+_OVERDRAFT = 1.05
+_TAKEN = "the server's memory is taken by other requests; try again shortly"
 
 
 class Shapes(Protocol):
@@ -116,7 +120,7 @@ class Memory:
                 excess -= self._shapes.shrink(excess, job.mesh_id, _RECENT_SECONDS if others else 0)
             if others and (excess > 0 or not (claim.is_small or self._is_free(nbytes - claim.nbytes))):
                 if claim.nbytes and all(other.is_blocked for other in others):
-                    raise QueueFullError("the server's memory is taken by other requests; try again shortly")
+                    raise QueueFullError(_TAKEN)
                 claim.is_blocked = True
                 return False
             claim.nbytes, claim.is_blocked = int(nbytes), False
@@ -159,3 +163,24 @@ class Memory:
         self._lowest_bytes = min(self._lowest_bytes, spare)
         if was_idle and not (self._claims or self._bodies):
             self._idle_bytes = spare
+        ceiling = max(self._limit * _OVERDRAFT, self._idle_bytes + 2 * _LEAST_ROOM_BYTES)
+        if (excess := self._resident() - ceiling) > 0:
+            self._shapes.shrink(excess, None, 0)
+            allocator.trim()
+            if self._resident() > ceiling:
+                self._stop_largest()
+
+    def _stop_largest(self) -> None:
+        with self._lock:
+            running = {job: claim for job, claim in self._claims.items() if job.running}
+        if not running or any(job.refusal for job in running):
+            return
+        largest = max(running, key=lambda job: running[job].nbytes)
+        if any(not claim.is_small for job, claim in running.items() if job is not largest):
+            largest.refusal = partial(QueueFullError, _TAKEN)
+        else:
+            largest.refusal = partial(
+                LimitExceededError,
+                "this request took more memory than the server has; "
+                "ask for less, or raise GRAPHWALKS_MAX_MEMORY_BYTES",
+            )

@@ -35,7 +35,7 @@ _SMALL_THREADS_ON_GPU = 64
 async def _check(job: Job, has_left: HasLeft) -> None:
     if has_left and await has_left():
         raise AbandonedError("the client left")
-    job.check()
+    job.check_wanted()
 
 
 async def _watch(future: asyncio.Future[Any], job: Job, has_left: HasLeft) -> None:
@@ -127,15 +127,20 @@ class Scheduler:
 
         job_of_thread.set(job)
         job.check()
-        most = self._limits.max_answer_items
-        with (
-            self._running.track_inprogress(),
-            supervised(job.check, most, job.report, on_size=on_size, pool=queue.name, max_threads=threads),
-        ):
+        supervision = supervised(
+            job.check,
+            self._limits.max_answer_items,
+            job.report,
+            on_size=on_size,
+            on_bytes=partial(self._memory.grow, job),
+            pool=queue.name,
+            max_threads=threads,
+        )
+        with self._running.track_inprogress(), supervision:
             return function()
 
     def _finish(self, job: Job, queue: Queue, future: asyncio.Future[Any]) -> None:
-        job.running = False
+        job.running, job.refusal = False, None
         queue.free_threads.release()
         if not future.cancelled():
             future.exception()  # Otherwise asyncio would log an abandoned job's error as overlooked.

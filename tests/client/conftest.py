@@ -9,7 +9,7 @@ KEY = "open-sesame"
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
     with Server(
-        tmp_path_factory.mktemp("client"), device="cpu", api_key=KEY, max_matrix_cells=10_000
+        tmp_path_factory.mktemp("client"), device="cpu", api_key=KEY, max_matrix_cells=10_000, max_pairs=1000
     ) as server:
         yield server
 

@@ -1,23 +1,28 @@
 """What only a server brings: stored shapes, keys, limits and turned-away requests."""
 
+import inspect
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
-from graphwalks import InvalidInputError, LimitExceededError
+from graphwalks import InvalidInputError, LimitExceededError, Point
 from graphwalks.app.client import (
     Client,
     MeshNotFoundError,
     QueueFullError,
+    RemoteSurface,
     ServerError,
     ServerUnreachableError,
     UnauthorizedError,
     connection,
 )
+from graphwalks.app.client.requests import in_pieces
 from graphwalks.app.problems import problem_response
-from tests.cli.sheet import FACES, VERTICES
+from tests.cli.sheet import FACES, VERTICES, along_edges
 from tests.client.conftest import KEY
 
 
@@ -109,3 +114,45 @@ def test_the_key_comes_from_the_environment_and_stays_out_of_errors(server, monk
 def test_a_limit_is_the_librarys_error(client):
     with pytest.raises(LimitExceededError, match="matrix"):
         client.surface(VERTICES, FACES).distance_matrix([0], [0] * 10_001)
+
+
+def test_what_exceeds_the_limits_is_sent_in_pieces(server, client, tmp_path):
+    surface, random = client.surface(VERTICES, FACES), np.random.default_rng(0)
+    truth, exact = (
+        np.array([along_edges(source) for source in range(81)]),
+        {"metric": "edges", "method": "search"},
+    )
+    pairs = random.integers(81, size=(2500, 2))
+    before = server.metric("graphwalks_request_seconds_count", route="/distances/{id}/pairs", status="200")
+    assert_allclose(surface.pair_distances(pairs, **exact), truth[*pairs.T], rtol=1e-6)
+    assert server.metric("graphwalks_request_seconds_count", route="/distances/{id}/pairs") == before + 3
+    mixed = [*pairs[:-1].tolist(), (pairs[-1, 0], Point(*VERTICES[pairs[-1, 1]]))]
+    assert_allclose(surface.pair_distances(mixed, **exact), truth[*pairs.T], rtol=1e-6)
+    assert_allclose([path.length for path in surface.paths(pairs, **exact)], truth[*pairs.T], rtol=1e-6)
+    rows = pairs[:300, 0]
+    out = np.lib.format.open_memmap(tmp_path / "matrix.npy", "w+", np.float32, (300, 300))
+    assert surface.distance_matrix(rows, out=out, **exact) is out
+    assert_allclose(np.load(tmp_path / "matrix.npy"), truth[rows][:, rows], rtol=1e-6)
+    pairs[2400, 1] = 999
+    with pytest.raises(InvalidInputError, match=r"pairs\[2400\]"):
+        surface.pair_distances(pairs)
+
+
+def test_a_piece_that_is_refused_is_halved():
+    def ask(rows):
+        if rows.stop - rows.start > 30:
+            raise LimitExceededError
+        return list(range(100))[rows]
+
+    assert [row for piece in in_pieces(100, 90, ask) for row in piece] == list(range(100))
+
+
+def test_a_file_keeps_its_name(client, tmp_path):
+    client.surface(VERTICES, FACES).save(tmp_path / 'a:"b" 100%22.ply')
+    assert client.load(tmp_path / 'a:"b" 100%22.ply').name == 'a:"b" 100%22.ply'
+
+
+def test_every_public_method_is_explained():
+    for kind in (Client, RemoteSurface):
+        for name, method in inspect.getmembers_static(kind, inspect.isfunction):
+            assert name.startswith("_") or ">>>" in method.__doc__, name

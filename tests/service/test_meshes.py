@@ -2,8 +2,10 @@
 
 import gc
 import gzip
+import io
 import json
 
+import laspy
 import numpy as np
 import pytest
 
@@ -82,9 +84,9 @@ def test_options_count_wherever_they_are_given(server):
     )
 
 
-def test_a_cloud_has_only_edges(server):
+def test_a_cloud_has_no_surface(server):
     record = answer(server.client.post("/meshes", json={"vertices": sheet(12)[0].tolist(), "neighbors": 12}))
-    assert (record["kind"], record["metrics"]) == ("cloud", ["edges"])
+    assert (record["kind"], record["metrics"]) == ("cloud", ["edges", "hops"])
     assert field(server, record["id"])[143] == pytest.approx(11 * np.sqrt(2), rel=0.05)
 
 
@@ -142,3 +144,52 @@ def test_a_failed_preparation_shows_in_the_record(serve, gate):
     gate.open()
     upload(server, sheet(8))
     assert answer(server.client.get(url))["status"] == "ready"
+
+
+@pytest.mark.parametrize("name", ['a:b "c".ply', "scan 10:30:00.ply", "50% ü;x=y.ply"])
+def test_an_upload_answers_with_the_name_sent(server, name):
+    first = answer(send_shape(server, sheet(3), "first.ply"))
+    again = send_shape(server, sheet(3), name)
+    assert (again.headers["x-created"], again.json()) == ("false", first | {"name": name})
+    assert answer(send_shape(server, sheet(3, seed=len(name)), name))["name"] == name
+
+
+def test_the_list_can_be_had_newest_first(serve, storing):
+    server = serve(**storing)
+    ids = [upload(server, sheet(4, seed)) for seed in range(5)]
+    server.client.delete(f"/meshes/{ids[0]}")
+    ids.append(upload(server, sheet(4, 0)))
+    found, parameters = [], {"order": "newest", "limit": 2, "after": ""}
+    while parameters["after"] is not None:
+        page = answer(server.client.get("/meshes", params=parameters))
+        found += [mesh["id"] for mesh in page["meshes"]]
+        parameters["after"] = page["next"]
+    assert (found, page["total"]) == (ids[:0:-1], 5)
+    refusal(server.client.get(f"/meshes?order=newest&after={ids[0]}"), 422, "invalid_request")
+
+
+def test_a_terrain_takes_points_without_a_height(server):
+    record = answer(send_shape(server, (sheet(6)[0], np.empty((0, 3), int)), terrain="true"))
+    assert (record["kind"], record["terrain"]) == ("mesh", True)
+    body = {"mesh_id": record["id"], "source": [1, 1], "target": [4, 5]}
+    assert answer(server.client.post("/paths", json=body))["paths"][0]["length"] == pytest.approx(5)
+    assert field(server, record["id"], target_point="3,4") == [pytest.approx(5)]
+
+
+def test_classes_leave_out_the_other_points(server):
+    cloud = laspy.create(point_format=0)
+    cloud.x, cloud.y, cloud.z = sheet(8)[0].T
+    cloud.classification = np.where(np.arange(64) == 20, 5, 2)
+    cloud.write(file := io.BytesIO())
+    sent = {"file": ("ground.las", file.getvalue())}
+    mesh = answer(server.client.post("/meshes", files=sent, data={"classes": "2, 9"}))["id"]
+    assert [vertex for vertex, far in enumerate(field(server, mesh)) if far is None] == [20]
+    geometry = server.client.get(f"/meshes/{mesh}/geometry?unused=nan").content
+    assert np.float64(np.nan).tobytes() * 3 in geometry
+    refusal(server.client.post("/meshes?classes=ground", files=sent), 422, "invalid_request")
+
+
+def test_a_file_may_unpack_to_far_more_than_is_usual(server):
+    text = b"0 0 0\n1 0 0\n0 1 0\n" + b"\n" * 10**6
+    record = answer(server.client.post("/meshes", files={"file": ("a.xyz.gz", gzip.compress(text))}))
+    assert record["vertex_count"] == 3

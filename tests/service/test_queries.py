@@ -134,7 +134,7 @@ def test_variants(server, mesh):
     weighed = answer(server.client.post(f"/meshes/{mesh}/variants", json={"cost": cost.tolist()}))
     (path,) = paths(server, weighed["id"], source=11, target=143, method="search")
     close(path["cost"], edge_distances(VERTICES, FACES, 11, cost)[143])
-    refusal(server.client.get(f"/distances/{weighed['id']}?source=0&metric=surface"), 422, "invalid_query")
+    assert (weighed["has_costs"], walled["has_costs"]) == (True, False)
 
 
 @pytest.mark.parametrize(

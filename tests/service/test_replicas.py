@@ -81,6 +81,13 @@ def test_replicas_act_as_one_service(tmp_path):
         )
         refusal(proxy.client.get("/meshes", headers={"Host": "rebound.example"}), 403, "forbidden_host")
 
+        # The service answers these before it has read them.
+        for _ in range(15):
+            refused = proxy.client.post(
+                "/meshes", content=bytes(4 << 20), headers={"Origin": "http://other.example"}
+            )
+            refusal(refused, 403, "forbidden_host")
+
         first.kill()
         assert {send_shape(proxy, sheet(5, seed)).status_code for seed in range(8)} == {201}
         nodes[1].kill()

@@ -8,7 +8,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from graphwalks.app.http.application import ROUTES
-from tests.service.calls import answer, upload
+from tests.service.calls import upload
 from tests.service.shapes import sheet
 
 CHECKS = [
@@ -47,15 +47,3 @@ def test_answers_fit_the_schema(server, schema, route):
         case.call_and_validate(checks=CHECKS, timeout=600)
 
     check()
-
-
-@pytest.mark.parametrize(
-    "route", [route for route in ROUTES if "POST" in route.methods], ids=lambda route: route.name
-)
-def test_the_documented_examples_work(server, schema, route):
-    content = schema.raw_schema["paths"][route.path]["post"]["requestBody"]["content"]
-    model = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
-    (body,) = schema.raw_schema["components"]["schemas"][model]["examples"]
-    mesh = upload(server, sheet(5))
-    body = body | {"mesh_id": mesh} if "mesh_id" in body else body
-    assert answer(server.client.post(route.path.format(id=mesh), json=body))

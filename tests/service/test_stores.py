@@ -10,7 +10,7 @@ import pytest
 from graphwalks.app.catalog.stores import FolderStore, RedisStore
 from graphwalks.app.catalog.stores.base import PIECE_BYTES
 from graphwalks.app.catalog.stores.packing import pack, unpack
-from graphwalks.app.problems import AbandonedError, DamagedDataError
+from graphwalks.app.problems import AbandonedError, DamagedDataError, StoreUnavailableError
 from tests.servers import RedisServer, redis_cluster, wait_for
 
 ID = "ab" * 16
@@ -92,6 +92,26 @@ def test_deleting_takes_the_tables_too(store):
     assert not store.contains(ID)
 
 
+def test_a_table_drops_those_of_its_kind(store):
+    store.add(ID, b"record", [b"definition"])
+    old = [f"embedding-{'a' * 32}-{'b' * 16}", f"edges-anchors-{'b' * 16}"]
+    kept = [f"surface-anchors-{'b' * 16}", f"embedding-{'c' * 16}", f"edges-anchors-{'c' * 16}"]
+    for name in old + kept:
+        store.put_table(ID, name, [b"table"])
+    assert [name for name in old + kept if list(store.table(ID, name))] == kept
+
+
+def test_records_and_times_change_only_while_their_mesh_is_held(store):
+    store.add(ID, b"record", [b"definition"])
+    assert store.times() == {ID: None}
+    store.replace_record(ID, b"newer")
+    store.set_time(ID, 1_800_000_000_000_001)
+    assert (store.entry(ID).record, store.times()) == (b"newer", {ID: 1_800_000_000_000_001})
+    store.delete(ID)
+    store.replace_record(ID, b"late")
+    assert (store.entry(ID), store.times()) == (None, {})
+
+
 def test_pages_list_each_id_once(store):
     ids = sorted(np.random.default_rng(seed).bytes(16).hex() for seed in range(40))
     for mesh_id in ids:
@@ -127,6 +147,33 @@ def test_a_lock_keeps_others_waiting(store):
         events.append("first")
     thread.join(60)
     assert events == ["first", "second"]
+
+
+@pytest.mark.parametrize("is_cluster", [False, True], ids=["redis", "cluster"])
+def test_a_managed_redis_user_is_enough_and_refusals_are_named(tmp_path, is_cluster):
+    def failure(login):
+        with closing(RedisStore(nodes[0].url.replace("//", f"//{login}@"), 30)) as store:
+            try:
+                for mesh_id in (f"{shard:02x}" * 16 for shard in range(8)):
+                    assert store.add(mesh_id, b"record", [b"one", b"two"])
+                    with store.lock(mesh_id, "graph", pytest.fail):
+                        store.put_table(mesh_id, "graph", [b"table"])
+                    assert list(store.times()) == store.ids("", 9)[0] == [mesh_id]
+                    assert store.delete(mesh_id)
+            except StoreUnavailableError as error:
+                return str(error)
+
+    with redis_cluster(tmp_path) if is_cluster else RedisServer(tmp_path) as started:
+        nodes = started if is_cluster else [started]
+        for node in nodes:
+            for user, denied in ("managed", "-@dangerous"), ("limited", "-eval"):
+                node.client.execute_command(
+                    "ACL", "SETUSER", user, "on", ">secret", "~graphwalks:*", "+@all", denied
+                )
+        assert failure("managed:secret") is None
+        assert "'eval'" in failure("limited:secret")
+        assert "password" in failure("managed:hunter2")
+        assert "hunter2" not in failure("managed:hunter2")
 
 
 def test_version_1_is_still_read_and_written():

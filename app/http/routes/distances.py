@@ -29,6 +29,8 @@ router = make_router("queries")
 
 _WHOLE_MATRIX_SHARE = 1 / 4
 """Of the memory: what a matrix may take if it is better computed whole."""
+_MIRRORED_SIDE = 4096
+"""Up to here a symmetric matrix is computed whole, so that it is symmetric to the last bit."""
 
 
 def _in_precision(distances: Array, options: DistanceOptions) -> Array:
@@ -111,11 +113,11 @@ async def _of_pairs(call: Call, mesh_id: str, options: DistanceOptions, pairs: A
 
 
 def _rows_at_once(call: Call, body: DistancesBody, height: int, width: int, cost: Cost) -> int:
-    # A tall matrix is swept from its targets, anew for each block. And only sums of whole links are the same
-    # in both directions to the last bit, so any other symmetric matrix needs its whole to be made so.
-    is_uneven = body.targets is None and (body.point_count or body.method == "exact")
-    if costs.is_swept(body) and (height > width or is_uneven):
-        return max(int(height / max(cost.memory / (call.service.memory.room * _WHOLE_MATRIX_SHARE), 1)), 1)
+    shares = cost.memory / (call.service.memory.room * _WHOLE_MATRIX_SHARE)
+    if costs.is_swept(body) and height > width:  # It is swept from its targets, anew for each block.
+        return max(int(height / max(shares, 1)), 1)
+    if body.targets is None and height <= _MIRRORED_SIDE and shares <= 1:
+        return max(height, 1)
     rows = call.rows_at_once(height, cost, timed=body.method in ("walk", "exact"))
     for unit in (costs.LANES * call.service.engine.threads, costs.LANES):
         if unit <= rows < height:
