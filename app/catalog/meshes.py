@@ -18,7 +18,7 @@ import orjson
 from graphwalks import Engine, Surface
 from graphwalks.errors import InvalidGeometryError
 from graphwalks.kernels.arrays import Arrays
-from graphwalks.results import Metric
+from graphwalks.results import Method, Metric
 
 from ..jobs import costs
 from ..jobs.costs import Cost
@@ -42,6 +42,13 @@ def _checked(mesh_id: str) -> str:
     if not _ID.fullmatch(mesh_id):
         raise MeshNotFoundError(mesh_id)
     return mesh_id
+
+
+def table_groups(metric: Metric, method: Method) -> dict[str, Method]:
+    """The names of the groups of tables that a query needs, each with the method to prepare for it."""
+    if method == "exact":
+        return {"exact": method}
+    return {metric: "auto", f"{metric}-estimate": method} if method == "estimate" else {metric: "auto"}
 
 
 def _counted(surface: Surface, **origin: object) -> MeshRecord:
@@ -219,14 +226,16 @@ class Catalog:
                 cost = costs.building(mesh, group).after(cost)
         return cost
 
-    def prepare(self, shape: HotShape, metric: Metric) -> None:
-        if metric not in shape.prepared:
-            try:
-                shape.surface.prepare(metric)
-                shape.slowness[metric] = costs.slowness(shape.surface.tables_of(metric))
-                shape.prepared.add(metric)
-            finally:
-                self.hot.weigh(shape)
+    def prepare(self, shape: HotShape, metric: Metric, method: Method = "auto") -> None:
+        for group, way in table_groups(metric, method).items():
+            if group not in shape.prepared:
+                try:
+                    shape.surface.prepare(metric, way)
+                    if group == metric:
+                        shape.slowness[metric] = costs.slowness(shape.surface.tables_of(metric))
+                    shape.prepared.add(group)
+                finally:
+                    self.hot.weigh(shape)
 
     def prepare_default(self, mesh: MeshRecord) -> None:
         with self.hot.using(mesh.id):

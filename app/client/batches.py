@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from graphwalks import Path
 from graphwalks.inputs.options import Keywords, checked_options
+from graphwalks.inputs.tensors import as_asked, with_device
 from graphwalks.kernels.arrays import Array, Floats
 from graphwalks.queries.matrix_output import checked_output, make_symmetric, release_pages
 from graphwalks.work import slices
@@ -93,7 +94,7 @@ class Batches(Requests):
             >>> surface.pair_distances([(0, 500), (7, 9)]).shape
             (2,)
         """
-        checked_options(keywords)
+        options = with_device(checked_options(keywords), pairs)
         pairs = self._pairs(pairs)
         has_points = pairs.dtype == object
 
@@ -106,7 +107,7 @@ class Batches(Requests):
             )
 
         size = self._pairs_at_once(_MOST_JSON_BYTES_PER_PAIR if has_points else _NPY_BYTES_PER_PAIR)
-        return np.concatenate(list(in_pieces(len(pairs), size, ask)))
+        return as_asked(np.concatenate(list(in_pieces(len(pairs), size, ask))), options)
 
     def distance_matrix(
         self,
@@ -133,12 +134,10 @@ class Batches(Requests):
             >>> out = np.lib.format.open_memmap("matrix.npy", "w+", np.float32, (100, 100))
             >>> _ = surface.distance_matrix(range(100), out=out)
         """
-        checked_options(keywords)
+        options = with_device(checked_options(keywords), sources, targets)
         sources = self._list(sources, "sources")
         targets = sources if targets is None else self._list(targets, "targets")
         matrix = checked_output((len(sources), len(targets)), dtype, out)
-        if not matrix.size:
-            return matrix
         is_square = np.array_equal(sources, targets)
 
         def ask(rows: slice) -> None:
@@ -148,7 +147,8 @@ class Batches(Requests):
             with self._connection.stream("POST", f"/distances/{self.id}", body=body, accept=NPY) as answer:
                 _read_rows(answer.iter_bytes(), matrix[rows])
 
-        list(in_pieces(len(sources), self._connection.limits["max_matrix_cells"] // len(targets), ask))
+        if matrix.size:
+            list(in_pieces(len(sources), self._connection.limits["max_matrix_cells"] // len(targets), ask))
         if is_square:  # Rows that were computed apart differ from the columns by rounding.
             make_symmetric(matrix)
-        return matrix
+        return as_asked(matrix, options) if out is None else matrix

@@ -11,16 +11,19 @@ from graphwalks.errors import InvalidGeometryError
 from graphwalks.formats import Geometry, read, save_shape
 from graphwalks.inputs.arguments import vertex_list, vertex_values
 from graphwalks.inputs.options import Keywords, checked_options
+from graphwalks.inputs.tensors import as_asked, with_device
 from graphwalks.kernels.arrays import Floats, Ints
 from graphwalks.lazy import lazy
+from graphwalks.measure_results import PolarNeighborhood, PolarNeighborhoods, holds_lines
 from graphwalks.results import Location, Metric
 
 from ..media_types import NPY, NPZ
 from .batches import Batches
+from .measuring import Measuring
 from .requests import as_location, load_array, load_arrays, path_from_json
 
 
-class RemoteSurface(Batches):
+class RemoteSurface(Batches, Measuring):
     """A shape on a server. Each method does what `Surface`'s of the same name does.
 
     Threads may share it, and it can be pickled and used after a fork. A pickle holds the server's key.
@@ -73,7 +76,7 @@ class RemoteSurface(Batches):
         """The distances from a source, or from the nearest of several.
 
         Args:
-            source: One location, or a list, mask or file of them.
+            source: One location, a list, mask or file of them, or paths, loops or isolines.
             targets: Where to measure; by default at every vertex.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
@@ -83,11 +86,13 @@ class RemoteSurface(Batches):
         Example:
             >>> field = surface.distances(0)
         """
-        checked_options(keywords)
+        options = with_device(checked_options(keywords), source, targets)
+        if holds_lines(source):
+            return self._from_lines(source, targets, keywords).distances
         sources = self._list(source, "sources")
         start = {"source": sources.item()} if len(sources) == 1 else {"sources": sources, "nearest": True}
         body = {**start, "targets": self._optional_list(targets, "targets"), **keywords}
-        return load_array(self._post("distances", body, NPY))
+        return as_asked(load_array(self._post("distances", body, NPY)), options)
 
     def nearest_sources(
         self, sources: Any, targets: Any = None, **keywords: Unpack[Keywords]
@@ -106,6 +111,8 @@ class RemoteSurface(Batches):
             >>> cells = surface.nearest_sources([0, 500]).nearest_source
         """
         checked_options(keywords)
+        if holds_lines(sources):
+            return self._from_lines(sources, targets, keywords)
         ends = {"sources": self._list(sources, "sources"), "targets": self._optional_list(targets, "targets")}
         found = load_arrays(self._post("distances", {**ends, "nearest": True, **keywords}, NPZ))
         return NearestSources(found["distances"], found["nearest_source"])
@@ -115,14 +122,17 @@ class RemoteSurface(Batches):
         source: Location,
         radius: float | None = None,
         k: int | None = None,
+        *,
+        polar: bool = False,
         **keywords: Unpack[Keywords],
-    ) -> Neighborhood:
+    ) -> Neighborhood | PolarNeighborhood:
         """The vertices around a location.
 
         Args:
             source: The centre.
             radius: Take every vertex within this distance.
             k: Or take this many, the nearest ones.
+            polar: Add each member's angle at its source, and the tangent frame there.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
         Returns:
@@ -132,7 +142,9 @@ class RemoteSurface(Batches):
             >>> len(surface.neighborhood(0, k=10).vertices)
             10
         """
-        found = self.neighborhoods([source], radius, k, **keywords)
+        found = self.neighborhoods([source], radius, k, polar=polar, **keywords)
+        if isinstance(found, PolarNeighborhoods):
+            return PolarNeighborhood(found.vertices, found.distances, found.angles, found.frames[0])
         return Neighborhood(found.vertices, found.distances)
 
     def neighborhoods(
@@ -140,14 +152,17 @@ class RemoteSurface(Batches):
         sources: Any = None,
         radius: float | None = None,
         k: int | None = None,
+        *,
+        polar: bool = False,
         **keywords: Unpack[Keywords],
-    ) -> Neighborhoods:
+    ) -> Neighborhoods | PolarNeighborhoods:
         """The vertices around each of many locations.
 
         Args:
             sources: The centres; by default every vertex.
             radius: Take every vertex within this distance.
             k: Or take this many, the nearest ones.
+            polar: Add each member's angle at its source, and the tangent frame there.
             keywords: `metric`, `method`, `tolerance` and `beam_width`; see `Surface`.
 
         Returns:
@@ -158,8 +173,9 @@ class RemoteSurface(Batches):
         """
         checked_options(keywords)
         body = {"sources": self._optional_list(sources, "sources"), "radius": radius, "k": k, **keywords}
-        found = load_arrays(self._post("neighborhoods", body, NPZ))
-        return Neighborhoods(found["indptr"], found["indices"], found["data"], self._vertex_count)
+        found = load_arrays(self._post("neighborhoods", {**body, "polar": bool(polar) or None}, NPZ))
+        rows = Neighborhoods(found["indptr"], found["indices"], found["data"], self._vertex_count)
+        return PolarNeighborhoods(*rows, found["angles"], found["frames"]) if polar else rows
 
     def samples(self, count: int, metric: Metric | None = None) -> Ints:
         """Vertices that are spread evenly over the shape.

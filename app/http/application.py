@@ -7,13 +7,13 @@ from starlette.exceptions import HTTPException
 from ..viewer import pages
 from .middleware import Gateway
 from .openapi import complete_schema, refuse_parameters
-from .routes import distances, meshes, neighborhoods, paths, status, uploads
+from .routes import distances, lines, meshes, neighborhoods, paths, status, uploads, vertex_values
 from .service import Service
 
 # In one flat list, the most frequent first, since each request tries them in turn.
 ROUTES = [
     route
-    for module in (paths, distances, neighborhoods, uploads, meshes, status)
+    for module in (paths, distances, neighborhoods, uploads, meshes, lines, vertex_values, status)
     for route in module.router.routes
 ]
 

@@ -11,10 +11,11 @@ from starlette.responses import Response
 from graphwalks import Surface
 from graphwalks.errors import InvalidQueryError
 from graphwalks.kernels.arrays import Array
-from graphwalks.results import Metric
+from graphwalks.results import Method, Metric
 from graphwalks.work import slices
 
 from ..array_files import read_npy
+from ..catalog.meshes import table_groups
 from ..jobs import costs
 from ..jobs.costs import SMALL_WORK, Cost
 from ..jobs.job import Job
@@ -36,11 +37,8 @@ _SAMPLED_SOURCES = 32
 _STANDARD_ERRORS = 4
 
 
-def _table_groups(metric: Metric, options: MetricChoice) -> list[str]:
-    """What a query needs built. `Catalog.prepare` builds a metric's tables, and the query itself the rest."""
-    method = options.method if isinstance(options, QueryOptions) else "auto"
-    groups = {"exact": ["exact"], "estimate": [metric, f"{metric}-estimate"]}.get(method, [metric])
-    return [*groups, "points"] if options.point_count else list(groups)
+def _method_of(options: MetricChoice) -> Method:
+    return options.method if isinstance(options, QueryOptions) else "auto"
 
 
 class Call:
@@ -112,7 +110,7 @@ class Call:
         if isinstance(options, QueryOptions):
             costs.check(self.limits, "max_beam_width", options.beam_width, "beam_width")
         shape = self.service.catalog.hot.get(mesh.id)
-        if shape and metric in _table_groups(metric, options):
+        if shape and _method_of(options) != "exact":
             work *= shape.slowness.get(metric, 1)
         work += costs.points(options.point_count).work
         costs.check(self.limits, "max_work", work, "estimated work")
@@ -128,17 +126,17 @@ class Call:
         answer: Callable[[Surface, Metric], Result],
     ) -> Result:
         """Set-up is shared with other requests, so it decides the thread but costs no place in the queue."""
-        catalog, groups = self.service.catalog, _table_groups(metric, options)
+        catalog, method = self.service.catalog, _method_of(options)
+        groups = [*table_groups(metric, method), *(["points"] if options.point_count else [])]
         cost += costs.points(options.point_count)
 
         def prepare_and_answer() -> Result:
             with catalog.hot.using(mesh.id):
                 shape = catalog.open(mesh.id)
-                if metric in groups:
-                    catalog.prepare(shape, metric)
+                catalog.prepare(shape, metric, method)
                 result = answer(shape.surface, metric)
                 if cost.work > SMALL_WORK or not shape.prepared.issuperset(groups):
-                    shape.prepared.update(groups)
+                    shape.prepared.update(groups)  # The first point has built its index.
                     catalog.hot.weigh(shape)
                 return result
 

@@ -163,7 +163,7 @@ def building(mesh: MeshRecord, group: str) -> Cost:
 def slowness(tables: MetricTables) -> float:
     """Slivers need more links than a scan does, and too many of them need the exact solver."""
     node_count = max(len(tables.shared.shape.positions), 1)
-    if getattr(tables, "needs_exact", False):
+    if tables.needs_exact:
         return math.sqrt(node_count)
     return max(len(tables.graph.lengths) / node_count / _USUAL_LINKS, 1)
 

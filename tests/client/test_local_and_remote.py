@@ -172,6 +172,23 @@ def test_both_give_the_very_same_answers(client, metric, method):
         assert_same(*map(query, shapes))
 
 
+@pytest.mark.parametrize("method", ["exact", "estimate"])
+def test_both_give_the_same_distances_by_the_other_methods(client, method):
+    import torch
+
+    bumpy = VERTICES + np.random.default_rng(0).normal(0, 0.15, VERTICES.shape)
+    shapes = client.surface(bumpy, FACES), Surface(bumpy, FACES, engine=graphwalks.Engine("cpu"))
+    pairs = np.random.default_rng(1).integers(LONE + 1, size=(50, 2))
+    for query in (
+        lambda shape: shape.pair_distances(pairs, method=method),
+        lambda shape: shape.distances(3, range(70), method=method),
+        lambda shape: shape.distance_matrix([0, Point(2.2, 3.3, 0), 9], method=method, dtype=np.float32),
+        lambda shape: list(shape.paths(pairs[:9], method="exact")),
+        lambda shape: isinstance(shape.pair_distances(torch.tensor(pairs), method=method), torch.Tensor),
+    ):
+        assert_same(*map(query, shapes))
+
+
 def test_every_remote_method_has_the_parameters_of_the_local_one():
     def parameters(function):
         found = inspect.signature(function).parameters.values()

@@ -35,6 +35,8 @@ def queries(vertices):
         return (places + random.normal(0, size / 500, places.shape)).tolist()
 
     patch = np.argsort(np.linalg.norm(vertices - vertices[0], axis=1))[:100]
+    count = len(vertices)
+    labels = (np.arange(count) * 50 // count).tolist()
     array = io.BytesIO()
     np.save(array, some(100, 2))
     distances = {
@@ -59,6 +61,11 @@ def queries(vertices):
         "exact targets": {"source": 0, "targets": some(500), "method": "exact"},
         "exact matrix": {"sources": some(3), "method": "exact"},
         "exact nearest": {"sources": some(50), "nearest": True, "method": "exact"},
+        "estimated pairs": {"pairs": some(20_000, 2), "method": "estimate"},
+        "estimated near pairs": {"pairs": random.choice(patch, (3000, 2)).tolist(), "method": "estimate"},
+        "estimated points": {"pairs": list(zip(points(500), points(500), strict=True)), "method": "estimate"},
+        "estimated matrix": {"sources": some(200), "method": "estimate"},
+        "hops": {"pairs": some(100, 2), "metric": "hops"},
     }
     neighborhoods = {
         "few neighbours": {"sources": some(5000), "k": 2},
@@ -66,6 +73,7 @@ def queries(vertices):
         "radius": {"sources": some(1000), "radius": size / 30},
         "walked neighbours": {"sources": some(20), "k": 20, "method": "walk"},
         "exact neighbours": {"sources": some(100), "k": 100, "method": "exact"},
+        "polar": {"sources": some(500), "k": 30, "polar": True},
     }
     return {
         **{name: ("POST", "/distances/{}", body) for name, body in distances.items()},
@@ -73,6 +81,15 @@ def queries(vertices):
         "paths": ("POST", "/paths", {"pairs": some(200, 2)}),
         "waypoints": ("POST", "/paths", {"source": 0, "target": 0, "via": some(100)}),
         "array of pairs": ("POST", "/distances/{}/pairs", array.getvalue()),
+        "smoothing": ("POST", "/smooth/{}", {"values": [0] * count, "sigma": size / 70}),
+        "dilation": ("POST", "/dilate/{}", {"values": [0] + [None] * (count - 1), "radius": size / 5}),
+        **{
+            f"regions {reduce}": ("POST", "/regions/{}", {"labels": labels, "reduce": reduce})
+            for reduce in ("min", "center")
+        },
+        "isolines": ("POST", "/isolines/{}", {"source": 0, "levels": np.linspace(0, size, 20).tolist()}),
+        "lines": ("POST", "/distances/{}/lines", {"lines": [vertices[patch].tolist()]}),
+        "boundary": ("GET", "/boundary/{}", None),
         "few samples": ("GET", "/samples/{}?count=10", None),
         "many samples": ("GET", "/samples/{}?count=5000", None),
         "geometry": ("GET", "/meshes/{}/geometry", None),

@@ -19,8 +19,8 @@ from tests.service.shapes import edge_distances, sheet
 
 SHAPE = sheet(5)
 CLOUD = sheet(6)[0], np.empty((0, 3), int)
-ARRAYS = {"post_pairs": np.array([[0, 1], [2, 24]])}
-"""For each route whose body is a `.npy` file, which no example can hold."""
+ARRAYS = {"pairs": np.array([[0, 1], [2, 24]]), "maps": np.zeros((25, 2))}
+"""By the end of a route, the body that is a `.npy` file, which no example can hold."""
 
 
 @pytest.fixture(scope="module")
@@ -62,13 +62,17 @@ def execute(page, operation, mesh=None, file=None, media_type=None):
     return answer.value
 
 
-@pytest.mark.parametrize("operation", [route.name for route in ROUTES if route.name != "upload_mesh"])
-def test_each_example_works_as_it_stands(server, page, operation):
-    file = None
-    if operation in ARRAYS:
-        np.save(content := io.BytesIO(), ARRAYS[operation])
+@pytest.mark.parametrize(
+    "route", [r for r in ROUTES if r.name != "upload_mesh"], ids=lambda route: route.name
+)
+def test_each_example_works_as_it_stands(server, page, route):
+    file, mesh = None, upload(server, SHAPE)
+    if (array := ARRAYS.get(route.path.rpartition("/")[2])) is not None:
+        np.save(content := io.BytesIO(), array)
         file = attached("array.npy", content.getvalue())
-    execute(page, operation, upload(server, SHAPE), file)
+    if route.path.startswith("/loops"):  # A loop needs something to go round.
+        mesh = server.client.post(f"/meshes/{mesh}/variants", json={"avoid": [12]}).json()["id"]
+    execute(page, route.name, mesh, file)
 
 
 @pytest.mark.parametrize("shape", [sheet(4), CLOUD], ids=["mesh", "cloud"])

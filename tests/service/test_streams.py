@@ -53,7 +53,9 @@ def test_a_matrix_in_blocks_is_the_librarys(server, mesh):
     assert blocks(server) > before + 5
     whole = Surface(*SHAPE).distance_matrix(range(144))
     assert_allclose(matrix, whole, rtol=1e-14)
-    assert_array_equal(load(server.client.post(route, json={"sources": SQUARE["sources"]}, headers=NPY)), whole)
+    assert_array_equal(
+        load(server.client.post(route, json={"sources": SQUARE["sources"]}, headers=NPY)), whole
+    )
     body = {"sources": [[3, 3, 2], *range(60)], "targets": list(range(144)), **EDGES}
     found = answer(server.client.post(route, json=body))
     assert_allclose(found["distances"][1:], TRUTH[:60], rtol=1e-6)

@@ -9,7 +9,7 @@ from graphwalks import Neighborhoods, Surface
 from graphwalks.kernels.arrays import Array, Arrays
 from graphwalks.results import Metric
 
-from ...jobs import costs
+from ...jobs import costs, measure_costs
 from ...jobs.costs import Cost
 from ...media_types import NPZ
 from ...records import MeshRecord
@@ -31,7 +31,8 @@ async def _cost(call: Call, mesh: MeshRecord, reach: Reach, sources: Array | Non
     else:
         size = min(reach.k, mesh.vertex_count)
         costs.check(call.limits, "max_answer_items", count * size, "neighbourhood entries")
-    return costs.neighborhoods(mesh, count, size, reach)
+    cost = costs.neighborhoods(mesh, count, size, reach)
+    return cost + measure_costs.angles(mesh, cost) if reach.polar else cost
 
 
 def _as_scipy_saves(found: Neighborhoods) -> Arrays:
@@ -55,7 +56,9 @@ async def get_neighborhood(
     mesh = await call.mesh(id)
 
     def answer(surface: Surface, metric: Metric) -> Response:
-        found = surface.neighborhood(source.item(), asked.radius, asked.k, **asked.keywords())
+        found = surface.neighborhood(
+            source.item(), asked.radius, asked.k, **asked.keywords() | {"polar": asked.polar}
+        )
         return json_response({"metric": metric, **found._asdict(), **snapping(surface, metric, source)})
 
     return await call.query(mesh, asked, await _cost(call, mesh, asked, source), answer)
@@ -71,12 +74,15 @@ async def post_neighborhoods(request: Request, id: MeshId) -> Response:
     mesh = await call.mesh(id)
 
     def answer(surface: Surface, metric: Metric) -> Response:
-        found = surface.neighborhoods(for_surface(body.sources), body.radius, body.k, **body.keywords())
+        found = surface.neighborhoods(
+            for_surface(body.sources), body.radius, body.k, **body.keywords() | {"polar": body.polar}
+        )
+        polar = {name: getattr(found, name) for name in ("angles", "frames") if body.polar}
         snapped = snapping(surface, metric, body.sources)
         if call.wants(NPZ):
-            return with_headers(npz_response(_as_scipy_saves(found)), metric, snapped)
+            return with_headers(npz_response(_as_scipy_saves(found) | polar), metric, snapped)
         rows = {"indptr": found.indptr, "vertices": found.vertices, "distances": found.distances}
-        return json_response({"metric": metric, **rows, **snapped})
+        return json_response({"metric": metric, **rows, **polar, **snapped})
 
     return await call.query(mesh, body, await _cost(call, mesh, body, body.sources), answer)
 

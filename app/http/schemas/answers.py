@@ -63,13 +63,19 @@ class MatrixAnswer(QueryAnswer):
     snap_distance: SnapDistance = 0
 
 
-class NeighborhoodAnswer(QueryAnswer):
+class _Members(QueryAnswer):
     vertices: list[int] = Field(description="Nearest first.")
     distances: list[float]
+    angles: list[float] = Field([], description="With `polar`: in radians from the frame's first tangent.")
     snap_distance: SnapDistance = 0
 
 
-class NeighborhoodsAnswer(NeighborhoodAnswer):
+class NeighborhoodAnswer(_Members):
+    frame: list[Coordinates] = Field([], description="With `polar`: two tangents and the normal.")
+
+
+class NeighborhoodsAnswer(_Members):
+    frames: list[list[Coordinates]] = Field([], description="With `polar`: each source's frame.")
     indptr: list[int] = Field(description="Source i has the entries from indptr[i] up to indptr[i + 1].")
 
 

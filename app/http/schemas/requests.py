@@ -149,6 +149,7 @@ class Reach(QueryOptions):
     k: int | None = Field(
         None, examples=[3], ge=1, lt=2**31, description="The k nearest vertices, the source included."
     )
+    polar: bool = Field(False, description="Add each vertex's angle at its source, and the frame there.")
 
     @model_validator(mode="after")
     def _has_reach(self) -> Self:
