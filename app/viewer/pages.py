@@ -1,8 +1,9 @@
 """Serves the viewer, the API reference and their files. None of them holds data, so they need no key."""
 
 from pathlib import Path
+from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -12,6 +13,14 @@ _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
 }
+
+
+class _Files(StaticFiles):
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        """Browsers must ask whether a file has changed, or an upgrade would mix old modules with new."""
+        response = super().file_response(*args, **kwargs)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
 
 
 def mount(app: FastAPI) -> None:
@@ -25,4 +34,4 @@ def mount(app: FastAPI) -> None:
     async def reference() -> FileResponse:
         return FileResponse(_STATIC / "docs.html", headers=_PAGE_HEADERS)
 
-    app.mount("/static", StaticFiles(directory=_STATIC), name="static")
+    app.mount("/static", _Files(directory=_STATIC), name="static")

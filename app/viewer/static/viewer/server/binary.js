@@ -17,7 +17,7 @@ export function readGeometry(buffer) {
   return { vertices: new Float64Array(buffer.slice(vertexStart, faceStart)), faces };
 }
 
-/** A one-dimensional `.npy` array of floats, format 1.0. */
+/** The floats of a `.npy` array, format 1.0, in one row. */
 export function readDistances(buffer) {
   const start = 10 + new DataView(buffer).getUint16(8, true);
   const header = new TextDecoder("latin1").decode(buffer.slice(10, start));
