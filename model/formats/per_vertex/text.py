@@ -1,6 +1,7 @@
 """A list of numbers as people type it or a spreadsheet saves it: vertices, a mask, or a value per vertex."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _ONE_NUMBER = re.compile(
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,. '])\d{3})(?:\1\d{3})*+")
 # As R prints a list, and as accountants write a negative number.
 _MEANINGFUL_BRACKETS = re.compile(r"^ *+\[\d++\] ++\d|(?:^|[,;\t\"])(?:\(\d++\.\d++\)|(?<!\A)\(\d++\))", re.M)
+_BARE_COLUMN = re.compile(r"\n*+[0-9][0-9.eE+\-\n]*+")
 _WORDS = {"true": 1.0, "false": 0.0, "na": np.nan, "n/a": np.nan}
 _VERTEX_COLUMN = re.compile(r"(?:vertex|vertices|vert|vtx|node|point)s?(?:id|ids|index|idx|number|no)?")
 _ROW_NUMBERS = ("", "index", "idx", "id", "row", "n", "no")
@@ -31,6 +33,9 @@ def read_text(data: bytes, vertex_count: int, one_per_vertex: bool) -> VertexDat
     text = without_summary(
         require_text(plain_text(data), "save the numbers as UTF-8 text or as .npy")
     ).decode()
+    if _BARE_COLUMN.fullmatch(text) and (one_per_vertex or "." not in text):  # most files, and the longest
+        with suppress(ValueError):
+            return VertexData(np.array(text.split(), np.float64)[:, None], [""], may_be_list=True)
     if found := _MEANINGFUL_BRACKETS.search(text.strip()):
         raise InvalidFileError(
             f"the brackets in {quoted(found[0].encode())} may be a count or a minus; remove them"
