@@ -12,6 +12,7 @@ run: .venv/.installed
 	$(BIN)/graphwalks serve --sample
 
 test: .venv/.installed-dev
+	$(BIN)/python -c "import graphwalks; graphwalks.Engine('cpu').warm_up()"
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 # Kernels check no bounds. This compiles them apart, with checks.
