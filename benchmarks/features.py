@@ -117,9 +117,8 @@ def main() -> None:
     with fresh_service("folder", device="cpu", threads=1) as server, Client(server.url) as client:
         for file in parser.parse_args().shapes:
             local, remote = Surface.load(file, engine=engine), client.load(file)
-            print(
-                f"\n| {file.stem}, {len(local.vertices):,} vertices | Library | HTTP | Command |\n|---|---|---|---|"
-            )
+            print(f"\n| {file.stem}, {len(local.vertices):,} vertices | Library | HTTP | Command |")
+            print("|---" * 4 + "|")
             with tempfile.TemporaryDirectory() as folder:
                 for name, (ask, command) in features_of(local, Path(folder)).items():
                     times = [_time(partial(ask, surface)) for surface in (local, remote)]
