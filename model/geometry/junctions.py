@@ -7,11 +7,11 @@ import numpy as np
 from ..kernels.arrays import Floats, Ints, Longs, offsets_of, spans
 from ..work import checkpoint, slices
 from .reach import open_sides
-from .triangles import Triangles
+from .triangles import Triangles, corners_from
 
 _FEW_POINTS = 6
 """A stretch of a side with this many points around it is halved, so that long sides meet few points."""
-_CHUNK = 2**16
+_CHUNK = 2**13
 _FLAT = 2.0**-22
 """A triangle whose height is a smaller share of its base has none, but for rounding."""
 
@@ -57,7 +57,7 @@ def _points_near(points: Floats, starts: Floats, steps: Floats, reach: Floats) -
 def find_junctions(positions: Floats, triangles: Triangles, reach: Floats) -> Junctions:
     """Each boundary node that is within `reach` [nodes] of a boundary side, between that side's ends."""
     sides = np.flatnonzero(open_sides(triangles))
-    corners = triangles.corners[sides[:, None] // 3 * 3 + (sides[:, None] + np.arange(3)) % 3]
+    corners = corners_from(triangles, sides)
     nodes = np.unique(corners[:, :2])
     starts = positions[corners[:, 0]]
     steps = positions[corners[:, 1]] - starts

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels.arrays import Array, Flags, Floats, Ints
 from .graph import build_graph, label_components, separations
-from .triangles import Triangles, side_ends
+from .triangles import Triangles, corners_from
 
 _MOST_STRETCH = 50
 """Beside slivers the local edge length is at most this times the shortest edge, however long the others."""
@@ -47,14 +47,14 @@ class Rim:
         self.points, self.share = positions[nodes], share
         number = np.full(len(positions), -1, np.int32)
         number[nodes] = np.arange(len(nodes), dtype=np.int32)
-        starts, ends = triangles.corners, side_ends(triangles)
-        sides = np.flatnonzero((number[starts] >= 0) | (number[ends] >= 0))
-        lengths = separations(positions, starts[sides], ends[sides])
-        starts, ends = number[starts[sides]], number[ends[sides]]
-        is_open = (triangles.mates[sides] == sides) & (starts >= 0) & (ends >= 0)
-        self.starts, self.ends, self._open_lengths = starts[is_open], ends[is_open], lengths[is_open]
-        owners = np.concatenate([starts, ends])
-        self._owners, self._lengths = owners[owners >= 0], np.tile(lengths, 2)[owners >= 0]
+        sides = np.flatnonzero((number >= 0).take(triangles.corners))
+        starts, ends, others = np.ascontiguousarray(corners_from(triangles, sides).T)
+        lengths = separations(positions, starts, ends)
+        self._owners = np.tile(number[starts], 2)
+        self._lengths = np.concatenate([lengths, separations(positions, starts, others)])
+        is_open = (triangles.mates[sides] == sides) & (number[ends] >= 0)
+        self.starts, self.ends = number[starts[is_open]], number[ends[is_open]]
+        self._open_lengths = lengths[is_open]
         total = np.bincount(self._owners, self._lengths, len(nodes))
         self.widest = share * total / np.bincount(self._owners, minlength=len(nodes)).clip(1)
         """No node's reach is more than this share of its mean edge length."""

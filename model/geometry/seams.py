@@ -7,7 +7,7 @@ import numpy as np
 from ..kernels.arrays import Flags, Floats, Ints
 from .junctions import NO_JUNCTIONS, find_junctions, split_at
 from .reach import Rim, groups_of, least_by, open_sides
-from .triangles import Triangles, connect, side_ends
+from .triangles import Triangles, connect, corners_from, side_ends
 from .weld import weld_copies, weld_near
 
 
@@ -21,8 +21,7 @@ class Closed(NamedTuple):
 
 def _open_ends(triangles: Triangles) -> Ints:
     """Both ends of every boundary side."""
-    sides = np.flatnonzero(open_sides(triangles))
-    return triangles.corners[np.concatenate([sides, sides // 3 * 3 + (sides + 1) % 3])]
+    return corners_from(triangles, np.flatnonzero(open_sides(triangles)))[:, :2].ravel()
 
 
 def _leaders(welded: Ints, vertex_of: Ints) -> Ints:
@@ -62,23 +61,25 @@ def close_seams(positions: Floats, vertex_of: Ints, faces: Ints, given: Triangle
         return connect(welded[corners], numbers, int(welded.max()) + 1)
 
     face_numbers = np.arange(len(faces), dtype=np.int32)
-    welded = weld_copies(positions, boundary)
-    leaders = _leaders(welded, vertex_of)
-    triangles = connected(faces, face_numbers) if len(leaders) < len(positions) else given
-    junctions = NO_JUNCTIONS
+    welded, leaders, triangles, junctions = weld_copies(positions, boundary), old_nodes, given, NO_JUNCTIONS
+    if welded.max() + 1 < len(positions):
+        leaders, triangles = _leaders(welded, vertex_of), connected(faces, face_numbers)
     if share > 0:
         nodes = np.flatnonzero(np.bincount(welded[boundary])).astype(np.int32)
-        clusters, rim_reach = weld_near(Rim(positions[leaders], triangles, nodes, share))
+        clusters, rim_reach = weld_near(Rim(positions.take(leaders, axis=0), triangles, nodes, share))
         merged = np.arange(len(leaders), dtype=np.int32)
         if clusters.max() + 1 < len(nodes):
             firsts = nodes[np.unique(clusters, return_index=True)[1]]
             merged = groups_of(len(leaders), nodes, firsts[clusters])
             welded = merged[welded]
             leaders, triangles = _leaders(welded, vertex_of), connected(faces, face_numbers)
-        reach = np.nan_to_num(least_by(merged[nodes], rim_reach, len(leaders)), posinf=0)
-        junctions = find_junctions(positions[leaders], triangles, reach)
+        reach = least_by(merged[nodes], rim_reach, len(leaders))
+        reach[reach == np.inf] = 0
+        junctions = find_junctions(positions.take(leaders, axis=0), triangles, reach)
 
-    corners, numbers = faces[triangles.faces], triangles.faces
+    if len(leaders) == len(positions) and not len(junctions.nodes):
+        return Closed(old_nodes, given, 0)
+    corners, numbers = faces.take(triangles.faces, axis=0), triangles.faces
     if len(junctions.nodes):
         corners, numbers = split_at(junctions._replace(nodes=leaders[junctions.nodes]), corners, numbers)
         triangles = connected(corners, numbers)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import Flags, Floats, Ints
+from ..kernels.arrays import Flags, Floats, Ints, Longs
 from ..kernels.compiled import inlined, kernel
 
 
@@ -52,25 +52,55 @@ def group_by(keys: Ints, key_count: int) -> Ints:
 
 def side_ends(triangles: Triangles) -> Ints:
     """The node at which each side ends."""
-    return _ends(triangles.corners)
+    return np.roll(triangles.corners.reshape(-1, 3), -1, axis=1).ravel()
 
 
-def _ends(corners: Ints) -> Ints:
-    return np.roll(corners.reshape(-1, 3), -1, axis=1).ravel()
+def corners_from(triangles: Triangles, sides: Longs) -> Ints:
+    """[sides, 3]: the nodes at which each side starts and ends, and the one opposite."""
+    return triangles.corners[sides[:, None] // 3 * 3 + (sides[:, None] + np.arange(3)) % 3]
 
 
 @kernel
-def _link_mates(low: Ints, high: Ints, order: Ints, node_count: int) -> Ints:
+def _lowest_corners(nodes: Ints, node_count: int) -> tuple[Ints, int]:
+    """Each triangle's lowest node, or `node_count` if it repeats one, and how many do not."""
+    lowest, proper = np.empty(len(nodes), np.int32), 0
+    for row in range(len(nodes)):
+        first, second, third = nodes[row, 0], nodes[row, 1], nodes[row, 2]
+        is_proper = (first != second) & (second != third) & (third != first)
+        lowest[row] = min(first, second, third) if is_proper else node_count
+        proper += is_proper
+    return lowest, proper
+
+
+@kernel
+def _low_ends(corners: Ints) -> Ints:
+    low = np.empty(len(corners), np.int32)
+    for side in range(0, len(corners), 3):
+        first, second, third = corners[side], corners[side + 1], corners[side + 2]
+        low[side], low[side + 1], low[side + 2] = min(first, second), min(second, third), min(third, first)
+    return low
+
+
+@kernel
+def _link_mates(corners: Ints, low: Ints, order: Ints, node_count: int) -> tuple[Ints, bool]:
+    """The mates, and whether a triangle may repeat another: it has a crowded edge, or its mate's apex."""
     mates = np.empty(len(low), np.int32)
-    latest = np.full(node_count, -1, np.int32)
-    for side in order:
-        other = latest[high[side]]
-        if other >= 0 and low[other] == low[side]:
-            mates[side], mates[other] = mates[other], side
-        else:
-            mates[side] = side
-        latest[high[side]] = side
-    return mates
+    latest, latest_low = np.zeros(node_count, np.int32), np.full(node_count, -1, np.int32)
+    for index in range(len(order)):
+        side = _known_positive(order[index])
+        high = _known_positive(corners[side] + (corners[next_side(side)] - low[side]))
+        # Half of the sides have an earlier mate, at random, so arithmetic is quicker than a branch.
+        other = _known_positive(side + (latest[high] - side) * (latest_low[high] == low[side]))
+        mates[side] = side
+        mates[side], mates[other] = mates[other], side
+        latest[high], latest_low[high] = side, low[side]
+    may_repeat = False
+    for side in range(0, len(mates), 3):
+        mate = _known_positive(mates[side])
+        may_repeat |= (mate != side) & (
+            (mates[mate] != side) | (corners[previous_side(mate)] == corners[side + 2])
+        )
+    return mates, may_repeat
 
 
 @kernel
@@ -94,18 +124,15 @@ def _repeats(corners: Ints, mates: Ints, node_count: int) -> Flags:
 
 def connect(nodes: Ints, faces: Ints, node_count: int) -> Triangles:
     """Connect the triangles `nodes` [m, 3], leaving out those that repeat a corner or another triangle."""
-    first, second, third = nodes.T
-    proper = np.flatnonzero((first != second) & (second != third) & (third != first))
-    lowest = np.minimum(np.minimum(first, second), third)
-    kept = proper[group_by(lowest[proper], node_count)]  # neighbours on the surface lie near in memory
+    nodes = np.require(nodes, np.int32, "CW")
+    lowest, proper = _lowest_corners(nodes, node_count)
+    kept = group_by(lowest, node_count + 1)[:proper]  # neighbours on the surface lie near in memory
     corners = nodes.take(kept, axis=0).ravel()
-    ends = _ends(corners)
-    low, high = np.minimum(corners, ends), np.maximum(corners, ends)
-    mates = _link_mates(low, high, group_by(low, node_count), node_count)
-    repeated = _repeats(corners, mates, node_count)
-    if repeated.any():
+    low = _low_ends(corners)
+    mates, may_repeat = _link_mates(corners, low, group_by(low, node_count), node_count)
+    if may_repeat and (repeated := _repeats(corners, mates, node_count)).any():
         return connect(nodes[kept[~repeated]], faces[kept[~repeated]], node_count)
-    return Triangles(corners, mates, faces[kept])
+    return Triangles(corners, mates, faces.take(kept))
 
 
 def one_side_per_edge(triangles: Triangles) -> Flags:

@@ -25,7 +25,10 @@ def first_copies(points: Floats) -> Ints:
 
 def weld_copies(positions: Floats, nodes: Ints) -> Ints:
     """A new number for each position, shared by exact duplicates among `nodes` alone."""
-    return groups_of(len(positions), nodes, nodes[first_copies(positions[nodes])])
+    firsts = nodes[first_copies(positions[nodes])]
+    if np.array_equal(firsts, nodes):
+        return np.arange(len(positions), dtype=np.int32)
+    return groups_of(len(positions), nodes, firsts)
 
 
 def _near_pairs(rim: Rim) -> tuple[Ints, Ints]:

@@ -6,7 +6,7 @@ from ...errors import LimitExceededError
 from ...kernels.arrays import Floats, Ints
 from ...kernels.compiled import grown, kernel, signed
 from ...kernels.vectors import at, squared_gap
-from ...work import Workers
+from ...work import Workers, expect_bytes
 from ..graph import Graph, build_graph, separation
 from ..shape import Shape
 from ..triangles import Triangles, next_side
@@ -19,6 +19,7 @@ _LINKS_PER_NODE, _LINKS_OF_ANY_SHAPE = 80, 2**24
 _VIEWS_PER_NODE, _VIEWS_OF_ANY_SHAPE = 600, 2**29
 """The budgets of memory and time: so much a node, or so much in all if that is more. A scan takes about 45
 links and 100 views a node, and a grid of 1:100 cells 300 and 2,000."""
+_PEAK_BYTES_PER_LINK = 54
 _OVERRUN = 1.25
 """How far past its budget a graph may grow that a sample judged to fit."""
 _LEAST_SAMPLE, _NODES_PER_SAMPLE = 256, 200
@@ -96,6 +97,7 @@ def shortcut_graph(shape: Shape, fans: Fans, workers: Workers, nodes: Ints | Non
         links, views = _sampled_work(shape, fans, heights, chosen)
         if _share_of_budget(shape, links, views) > (1 if nodes is None else _OVERRUN):
             raise LimitExceededError(_REFUSAL)
+        expect_bytes(links * _PEAK_BYTES_PER_LINK)
         largest = min(largest, int(_VIEWS_PER_CHUNK * len(chosen) / max(views, 1)))
     parts, links, views = [], 0, 0
     for tails, heads, lengths, chunk_views in workers.map(
