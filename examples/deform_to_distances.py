@@ -25,7 +25,10 @@ moves = torch.zeros_like(handles, requires_grad=True)
 optimizer = torch.optim.Adam([moves], lr=0.05, betas=(0.8, 0.9))
 schedule = torch.optim.lr_scheduler.ExponentialLR(optimizer, 0.98)
 for step in range(101):
-    errors = path_lengths(surface, pairs, vertices=rest + influence @ moves) / targets - 1
+    moved = rest + influence @ moves
+    if step % 5 == 0:  # other routes may have become the shortest
+        surface = graphwalks.Surface(moved, sphere.faces)
+    errors = path_lengths(surface, pairs, vertices=moved, keep_routes=True) / targets - 1
     optimizer.zero_grad()
     errors.square().mean().backward()
     optimizer.step()

@@ -1,14 +1,15 @@
-"""A limb's girth, from a tape laid over waypoints."""
-
-import numpy as np
+"""A finger's girth, from a tape that is pulled taut, and how far every vertex lies from that tape."""
 
 import graphwalks
 from graphwalks.shapes.generated import sample_shape
 
 hand = graphwalks.Surface(*sample_shape())
 
-# The forearm is a cylinder of radius 2 cm around the y axis. Three points hold the tape in place.
-start, *others = (graphwalks.Point(2 * np.cos(angle), -3.0, 2 * np.sin(angle)) for angle in (0, 2.1, 4.2))
-tape = hand.path(start, start, via=others)
-print(f"girth {tape.length:.2f} cm, over {len(tape.faces)} faces; a true cylinder has {4 * np.pi:.2f} cm")
-assert abs(tape.length / (4 * np.pi) - 1) < 0.02
+# Four careless points round the middle finger, which is 0.8 cm in radius.
+places = [
+    graphwalks.Point(*at) for at in [(0.1, 14.5, 0.9), (-0.7, 15, 1.8), (-1.6, 14.2, 0.7), (-0.7, 15.2, 0.2)]
+]
+held, tape = hand.path(places[0], places[0], via=places[1:]), hand.loop(places)
+print(f"held at the points the tape reads {held.length:.2f} cm, and pulled taut {tape.length:.2f} cm")
+print(f"the furthest vertex is {hand.distances(tape).max():.1f} cm from it")
+assert 4.8 < tape.length < 5.2 < held.length

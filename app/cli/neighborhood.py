@@ -1,7 +1,7 @@
 """`graphwalks neighborhood`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -39,7 +39,8 @@ def neighborhood(
     result = report.Report(shape, output, (".csv", ".json", ".npy", *report.FIELD_OUTPUTS), as_json, [source])
     with inputs.opened(shape) as surface:
         centre = inputs.location(surface, "--source", source, source_point)
-        found = surface.neighborhood(centre, radius, k, **query.keywords() | {"polar": polar})
+        keywords: dict[str, Any] = {**query.keywords(), "polar": polar}
+        found = surface.neighborhood(centre, radius, k, **keywords)
         context = report.context(surface, query, [centre])
 
     field = np.full(len(surface.vertices), np.inf)

@@ -21,7 +21,7 @@ Output = Annotated[list[Path] | None, options.output_option(".func.gii, .npy, .c
 class Reduce(StrEnum):
     min = "min"
     mean = "mean"
-    center = "center"
+    centers = "center"  # `str` has a method of that name
 
 
 def _map_values(

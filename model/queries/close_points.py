@@ -10,9 +10,10 @@ from ..geometry.measures.sightings import Costs, marks_of, sight_marks
 from ..geometry.ports import Ports
 from ..kernels.arrays import Floats, Ints
 from ..tables.metric import MetricTables
+from ..work import checkpoint
 from .locations import Located
 
-_LEAST_CHUNK, _LARGEST_CHUNK = 256, 4096
+_LEAST_CHUNK, _LARGEST_CHUNK = 16, 256
 
 
 def both_hold_points(sources: Located, targets: Located) -> bool:
@@ -56,6 +57,16 @@ class ClosePoints:
         seen = swept.copy()
         self._look(origins[rows], swept.max(axis=1, where=is_close[rows], initial=0), seen)
         matrix[rows] = np.where(is_close[rows], seen, swept)
+
+    def correct_sought(self, origins: Ints, distances: Floats, nearest: Ints) -> None:
+        """Lower each sought one's distance to the nearest origin, and change `nearest` unless empty."""
+        for row in np.flatnonzero(origins < 0):
+            checkpoint()
+            seen = distances[None].copy()
+            self.correct_rows(origins[row : row + 1], seen)
+            if len(nearest):
+                nearest[seen[0] < distances] = row
+            distances[:] = seen[0]
 
     def correct_nearest(self, origins: Ints, distances: Floats, nearest: Ints) -> None:
         """Lower each origin's distance to the nearest that is sought, and change `nearest` unless empty."""

@@ -21,7 +21,7 @@ def dilated(tables: MetricTables, vertices: Located, values: Array, radius: floa
         gaps, known = np.flatnonzero(missing[:, columns[0]]), np.flatnonzero(~missing[:, columns[0]])
         distances, nearest = nearest_sources(tables, vertices.at(known), vertices.at(gaps), options)
         near = distances <= radius
-        maps[np.ix_(gaps[near], columns)] = maps[np.ix_(known[nearest[near]], columns)]
+        maps[gaps[near, None], columns] = maps[known[nearest[near], None], columns]
 
     list(tables.workers.map(fill, list(groups.values())))
     return maps.reshape(values.shape)

@@ -23,6 +23,8 @@ _FEW_TARGETS = 16
 """Up to this many searches are quicker than one sweep."""
 _BY_PAIRS = ("walk", "estimate")
 """The methods that answer a matrix cell by cell."""
+_FEW_POINTS = 256
+"""Each source that looks round for close points also costs a pass over all targets."""
 _PAIRS_AT_ONCE = 2**18
 _TURNING_GAIN = 2
 """A file is slow to write by columns, so it is swept from the targets only for this many times fewer."""
@@ -91,7 +93,11 @@ def nearest_sources(
         return _nearest_by_rows(tables, sources, targets, options)
     distances, origins, _ = swept(tables, sources.ends, targets, with_origins)
     if both_hold_points(sources, targets):
-        ClosePoints(tables, sources).correct_nearest(targets.ends, distances, origins)
+        # Looking round is the costly part, so it is done from the smaller side.
+        if (sources.ends < 0).sum() <= min(_FEW_POINTS, (targets.ends < 0).sum()):
+            ClosePoints(tables, targets).correct_sought(sources.ends, distances, origins)
+        else:
+            ClosePoints(tables, sources).correct_nearest(targets.ends, distances, origins)
     return NearestSources(distances, origins)
 
 

@@ -36,6 +36,7 @@ def checked_sigma(sigma: Any, fwhm: Any) -> float:
 def _node_areas(shared: Tables) -> Floats:
     """In units of the largest, so that no scale overflows a float32."""
     shape, used = shared.shape, shared.used_nodes
+    sizes: Array
     if len(shared.definition.faces):
         corner_areas = areas(shape.positions, shape.triangles).repeat(3)
         sizes = np.bincount(shape.triangles.corners, corner_areas, len(shape.positions))

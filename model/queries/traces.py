@@ -112,17 +112,18 @@ def _kept_across_faces(
     shape, inside, moves = shared.shape, ends < 0, len(positions) - 1
     carried = _blend(shape, ports.triangles, ports.points)
     stops, places = ends.copy(), positions.take(np.maximum(ends, 0), axis=1)
-    stops[inside] = ~ports.triangles[~ends[inside]]
-    places[:, inside] = _placed(Blend(*(part[~ends[inside]] for part in carried)), positions)
-    places[0, inside] = ports.points[~ends[inside]]
-    offsets, points, triangles = straighten_moved(
+    points = ~ends[inside]
+    stops[inside] = ~ports.triangles[points]
+    places[:, inside] = _placed(Blend(carried.nodes[points], carried.weights[points]), positions)
+    places[0, inside] = ports.points[points]
+    offsets, coordinates, triangles = straighten_moved(
         positions, numbered_triangles(shape.triangles), shared.fans, routes, stops, places
     )
     traces = []
     for index in range(moves):
         own = spans(offsets[index:-1:moves], sizes := np.diff(offsets)[index::moves])
         moved = replace(shape, positions=positions[index + 1])
-        blend = _along_polylines(moved, sizes, points.take(own, axis=0), triangles[own], ends, carried)
+        blend = _along_polylines(moved, sizes, coordinates.take(own, axis=0), triangles[own], ends, carried)
         traces.append(Traces(sizes, index, rows, blend))
     return traces
 

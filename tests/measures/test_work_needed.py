@@ -38,9 +38,10 @@ def test_points_in_a_patch_are_measured_straight_without_a_search(rng, monkeypat
     np.testing.assert_allclose(
         sheet.distance_matrix([0, *points], points[:9])[1:], straight[:, :9], atol=1e-12
     )
-    distances, nearest = sheet.nearest_sources([1, *points[:150], points[0]], points[150:])
-    np.testing.assert_allclose(distances, straight[:150, 150:].min(axis=0))
-    assert np.array_equal(nearest - 1, straight[:150, 150:].argmin(axis=0))
+    for split in (100, 200):
+        distances, nearest = sheet.nearest_sources([1, *points[:split], points[0]], points[split:])
+        np.testing.assert_allclose(distances, straight[:split, split:].min(axis=0))
+        assert np.array_equal(nearest - 1, straight[:split, split:].argmin(axis=0))
 
 
 def test_close_points_see_each_other_round_edges_but_not_through_a_wall(rng):

@@ -37,7 +37,9 @@ async def find_loop(request: Request) -> Response:
             {"metric": metric, **surface.loop(for_surface(body.locations), metric)._asdict()}
         )
 
-    return await call.query(mesh, body, measure_costs.loop(mesh, len(body.locations), QueryOptions()), answer)
+    return await call.query(
+        mesh, body, measure_costs.loop(mesh, len(body.locations), QueryOptions.model_validate({})), answer
+    )
 
 
 @router.post("/isolines/{id}", **operation(IsolinesAnswer, body=IsolinesBody))
@@ -65,7 +67,7 @@ async def get_boundary(request: Request, id: MeshId) -> Response:
     mesh = await call.mesh(id)
     return await call.query(
         mesh,
-        MetricChoice(),
+        MetricChoice(metric=None),
         measure_costs.faces(mesh),
         lambda surface, _: json_response({"vertices": surface.boundary}),
     )

@@ -43,22 +43,24 @@ def cifti_matrix(
     file: Path, rows: Array, columns: Array, vertex_count: int, structure: str
 ) -> Iterator[Array]:
     """The same as float32, with a row and a column for these distinct vertices of one surface."""
-    from nibabel import Nifti2Header, cifti2
+    from nibabel import Nifti2Header
+    from nibabel.cifti2.cifti2 import Cifti2Header
+    from nibabel.cifti2.cifti2_axes import BrainModelAxis
     from nibabel.nifti1 import Nifti1Extension
 
     try:
-        name = cifti2.BrainModelAxis.to_cifti_brain_structure_name(structure)
+        name = BrainModelAxis.to_cifti_brain_structure_name(structure)
     except (ValueError, IndexError):
         raise InvalidInputError(
             f"CIFTI knows no structure {structure!r}; name one such as CortexLeft."
         ) from None
     # CIFTI's first dimension runs along a row.
-    axes = [cifti2.BrainModelAxis.from_surface(each, vertex_count, name) for each in (columns, rows)]
+    axes = [BrainModelAxis.from_surface(each, vertex_count, name) for each in (columns, rows)]
     header = Nifti2Header(endianness="<")
     header.set_data_shape((1, 1, 1, 1, len(columns), len(rows)))
     header.set_data_dtype(np.float32)
     header.set_intent("NIFTI_INTENT_CONNECTIVITY_DENSE", name="ConnDense")
-    header.extensions.append(Nifti1Extension("cifti", cifti2.Cifti2Header.from_axes(axes).to_xml()))
+    header.extensions.append(Nifti1Extension("cifti", Cifti2Header.from_axes(axes).to_xml()))
     with replacing(file) as partial:
         with partial.open("wb") as stream:
             header.write_to(stream)

@@ -1,0 +1,1 @@
+"""Smoothing, large matrices, loops, angles, costs and the geodesic loss, beside their peers."""
