@@ -8,13 +8,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..kernels.arrays import Array, Flags, Floats, Ints, Longs, offsets_of, spans
+from ..errors import InvalidGeometryError
+from ..kernels.arrays import Array, Flags, Floats, Ints, Longs, offsets_of
 from ..kernels.compiled import kernel
 from ..lazy import lazy
 from .reach import open_sides
 from .seams import close_seams
 from .triangles import Triangles, areas, connect, group_by
 from .weld import weld_copies
+
+_SMALLEST_FACE = 1e-70
+"""Unfolding multiplies four lengths, and for a face much smaller than this the product would be 0."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,6 @@ class Shape:
         """The vertices of each node, in CSR form."""
         return offsets_of(np.bincount(self.node_of)), group_by(self.node_of, len(self.positions))
 
-    def vertices_at(self, nodes: Array) -> tuple[Ints, Longs]:
-        """Every vertex of each node, end to end, and how many each node has."""
-        offsets, members = self.members
-        counts = offsets[nodes + 1] - offsets[nodes]
-        return members[spans(offsets[nodes], counts)], counts
-
     def nodes_among(self, vertices: Array) -> Flags:
         chosen = np.zeros(len(self.positions), bool)
         chosen[self.node_of[vertices]] = True
@@ -86,8 +84,21 @@ def _morton_codes(vertices: Floats) -> Longs:
     return codes
 
 
+def _refuse_tiny_faces(vertices: Floats, faces: Ints) -> None:
+    sizes = np.abs(vertices)
+    if not ((sizes > 0) & (sizes < _SMALLEST_FACE * 2**53)).any():  # no others can differ by so little
+        return
+    extents = np.ptp(vertices[faces], axis=1).max(axis=1)
+    if len(tiny := np.flatnonzero((extents > 0) & (extents < _SMALLEST_FACE))):
+        raise InvalidGeometryError(
+            f"Face {tiny[0]} is {extents[tiny[0]]:g} across, too small to measure. "
+            f"Remove it, or scale the shape until every face is at least {_SMALLEST_FACE:g} across."
+        )
+
+
 def build_shape(vertices: Floats, faces: Ints, weld: float | None) -> Shape:
     """Order, weld and connect. With no faces the shape is a cloud."""
+    _refuse_tiny_faces(vertices, faces)
     vertex_of = np.argsort(_morton_codes(vertices), kind="stable").astype(np.int32)
     node_of = np.empty_like(vertex_of)
     node_of[vertex_of] = np.arange(len(vertices), dtype=np.int32)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from graphwalks import Engine, LimitExceededError, Point, Surface
+from graphwalks import Engine, InvalidGeometryError, LimitExceededError, Point, Surface
 from graphwalks.geometry.faces import shortcuts
 from graphwalks.geometry.faces.fans import fans_of
 from graphwalks.geometry.shape import build_shape
@@ -91,6 +91,13 @@ def test_a_tiny_part_beside_a_large_one(scale):
     vertices, faces = meshes.bumpy_ball(np.random.default_rng(0), 200)
     both = meshes.together((vertices * scale, faces), meshes.shifted(meshes.grid(9, 9), 1))
     check(Surface(*both, engine=ENGINE), [0, 1], across_faces(vertices, faces, [0, 1]) * scale)
+
+
+@pytest.mark.parametrize("scale", [1e-80, 1e-300])
+def test_a_part_too_tiny_to_measure_is_refused(scale):
+    vertices, faces = meshes.cube()
+    with pytest.raises(InvalidGeometryError, match=r"Face 12 .* too small"):
+        Surface(*meshes.together((vertices + 1, faces), (vertices * scale, faces))).distances(8)
 
 
 @pytest.mark.parametrize("seed", range(40))

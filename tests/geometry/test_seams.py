@@ -136,6 +136,11 @@ def test_junctions_need_welding_and_reach():
         assert shape_of(moved, faces).t_junctions == count
 
 
+def test_a_wider_weld_closes_a_curved_border():
+    mesh = together(tube(40, 1, 1, rings=6), shifted(tube(64, 1, 1, rings=9), [0, 0, 1]))
+    assert [shape_of(*mesh, weld).boundary_edges for weld in (1e-4, 0.05)] == [208, 104]
+
+
 def test_a_thin_ribbon_is_not_joined_to_its_own_far_side():
     vertices, faces = grid(12, 3, 11, 2e-5)
     vertices[:, 0] += vertices[:, 1] * 3e4
