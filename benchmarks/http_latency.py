@@ -32,7 +32,7 @@ def medians(count: int, *queries: Callable[[int], object]) -> list[float]:
 
 def measure(surface: Surface, store: str, count: int) -> None:
     pairs = np.random.default_rng(0).integers(len(surface.vertices), size=(count, 2)).tolist()
-    with fresh_service(store) as server, closing(Connection(server)) as connection:
+    with fresh_service(store) as server, closing(Connection(server.port)) as connection:
         server.kill()
         start = time.perf_counter()
         server.start()

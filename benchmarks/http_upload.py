@@ -22,7 +22,11 @@ def measure(store: str, vertex_count: int) -> tuple[float, int]:
     """Print a row, and return the seconds and the peak growth in memory."""
     side = math.isqrt(vertex_count)
     file = {"file": ("sheet.ply", write_ply(*sheet(side, bumps=2)))}
-    with fresh_service(store) as server, closing(Connection(server)) as probe, ThreadPoolExecutor(1) as pool:
+    with (
+        fresh_service(store) as server,
+        closing(Connection(server.port)) as probe,
+        ThreadPoolExecutor(1) as pool,
+    ):
         small = f"/distances/{upload(server, sheet(20))}?source=0&target=399"
         process, hot_before = psutil.Process(server.process.pid), server.metric("graphwalks_hot_bytes")
         before = peak = process.memory_info().rss

@@ -1,101 +1,122 @@
-"""Many clients upload, query and delete the same shapes at once. Fails on a wrong answer or a 5xx.
+"""Small queries beside matrices, exact and estimated distances, uploads, and clients that stall or vanish.
 
-python -m benchmarks.soak [--clients 64] [--seconds 600] [--store redis]
+python -m benchmarks.soak [--seconds 600] [--store redis]
+
+The service has two threads and 1 GiB. This fails on a wrong answer, an unexpected status, a peak over 1.2
+times the limit, memory that does not fall back, or a 99th percentile of small queries over 100 ms.
 """
 
 import argparse
-import io
+import multiprocessing
+import os
 import sys
 import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import orjson
-import psutil
 
-from benchmarks.http_harness import STORES, Connection, fresh_service
-from graphwalks import Surface
-from tests.servers import Server
-from tests.service.shapes import edge_distances, sheet
+from benchmarks import soak_clients
+from benchmarks.http_harness import CORTEX_SIDE, STORES, Connection, FoldedSheet, MemoryWatch, fresh_service
+from tests.service.calls import listed, upload
 
-ENDS = 8
-ACTIONS = {"path": 0.5, "batch": 0.1, "field": 0.2, "neighborhood": 0.17, "upload": 0.02, "delete": 0.01}
-
-
-class Shape:
-    """A shape with its right answers: SciPy's along edges, and the library's single paths across faces."""
-
-    def __init__(self, side: int, seed: int) -> None:
-        vertices, faces = sheet(side, seed, bumps=2)
-        surface = Surface(vertices, faces)
-        self.id = surface.id
-        self.body = orjson.dumps({"vertices": vertices.tolist(), "faces": faces.tolist()})
-        self.ends = np.random.default_rng(seed).choice(len(vertices), ENDS, replace=False)
-        self.fields = edge_distances(vertices, faces, self.ends)
-        self.lengths = np.array([[surface.path(a, b).length for b in self.ends] for a in self.ends])
+LIMIT = 2**30
+USERS = {"SMALL": 4, "LARGE": 4, "UPLOADS": 2, "RUDE": 10}
+PAUSES = {"SMALL": 0.05, "LARGE": 0.5, "UPLOADS": 2, "RUDE": 2}
+"""The mean seconds between two actions of a user."""
+EXPECTED = {"upload, field, delete": (200, 404), "oversized radius": (413,)}
+SLOWEST_SECONDS = 0.1
+SETTLE_SECONDS = 5
+KEPT_BYTES = 100 << 20
 
 
-def act(connection: Connection, action: str, shape: Shape, random: np.random.Generator) -> tuple[int, bool]:
-    """Make one request, and return its status and whether its answer is right."""
-    if action == "delete":
-        return connection.call("DELETE", f"/meshes/{shape.id}")[0], True
-    if action == "upload":
-        status, data = connection.call("POST", "/meshes", shape.body, Content_Type="application/json")
-        return status, status >= 300 or orjson.loads(data)["id"] == shape.id
-    chosen = random.integers(ENDS, size=(20 if action == "batch" else 1, 2))
-    query, field = f"{shape.id}?source={shape.ends[chosen[0, 0]]}&metric=edges", shape.fields[chosen[0, 0]]
-    if action == "field":
-        status, data = connection.call("GET", f"/distances/{query}", Accept="application/x-npy")
-        return status, status != 200 or np.allclose(np.load(io.BytesIO(data)), field, rtol=1e-5)
-    if action == "neighborhood":
-        status, data = connection.call("GET", f"/neighborhoods/{query}&k=50")
-        return status, status != 200 or np.allclose(
-            orjson.loads(data)["distances"], np.sort(field)[:50], 1e-5
+class Done(NamedTuple):
+    action: str
+    status: int
+    is_right: bool
+    seconds: float
+
+
+def use(kind: str, port: int, mesh_id: str, seed: int, seconds: float | None) -> list[Done]:
+    """One user's actions for some time, or with no time each action once."""
+    actions, done = getattr(soak_clients, kind), []
+    random, until = np.random.default_rng(seed), time.monotonic() + (seconds or 0)
+    names = iter(lambda: str(random.choice(list(actions))), None) if seconds else actions
+    with closing(Connection(port)) as connection:
+        user = soak_clients.User(connection, FoldedSheet(CORTEX_SIDE), mesh_id, random, until)
+        for name in names:
+            start = time.monotonic()
+            if seconds and start > until:
+                break
+            done.append(Done(name, *actions[name](user), time.monotonic() - start))
+            if seconds:
+                time.sleep(random.exponential(PAUSES[kind]))
+    return done
+
+
+def crowd(kind: str, port: int, mesh_id: str, seconds: float) -> list[Done]:
+    """All users of a kind, in a process of their own, so that small queries do not wait for another's GIL."""
+    if kind != "SMALL":
+        os.nice(5)  # These clients stand for other machines.
+    seeds = range(100 * list(USERS).index(kind), 100 * list(USERS).index(kind) + USERS[kind])
+    with ThreadPoolExecutor(len(seeds)) as pool:
+        return [
+            done
+            for user in pool.map(lambda seed: use(kind, port, mesh_id, seed, seconds), seeds)
+            for done in user
+        ]
+
+
+def print_table(done: list[Done]) -> None:
+    by_action = defaultdict(list)
+    for each in done:
+        by_action[each.action].append(each)
+    print("| Action | Statuses | Wrong | Median | 99th percentile |\n|---|---|---|---|---|")
+    for action, rows in by_action.items():
+        statuses = ", ".join(
+            f"{n:,} x {status or 'left'}" for status, n in Counter(r.status for r in rows).items()
         )
-    body = orjson.dumps({"mesh_id": shape.id, "pairs": shape.ends[chosen].tolist()})
-    status, data = connection.call("POST", "/paths", body)
-    lengths = [path["length"] for path in orjson.loads(data).get("paths", [])]
-    return status, status != 200 or lengths == shape.lengths[*chosen.T].tolist()
-
-
-def client(server: Server, shapes: list[Shape], seed: int, until: float) -> Counter[Any]:
-    random, outcomes = np.random.default_rng(seed), Counter[Any]()
-    with closing(Connection(server)) as connection:
-        while time.monotonic() < until:
-            action = str(random.choice(list(ACTIONS), p=list(ACTIONS.values())))
-            status, right = act(connection, action, shapes[random.integers(len(shapes))], random)
-            outcomes[action, status, bool(right)] += 1
-    return outcomes
+        times = " | ".join(f"{1000 * s:,.0f} ms" for s in np.percentile([r.seconds for r in rows], [50, 99]))
+        print(f"| {action} | {statuses} | {sum(not row.is_right for row in rows)} | {times} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=64)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--store", choices=STORES, default="redis")
     arguments = parser.parse_args()
-    shapes = [Shape(side, seed) for seed, side in enumerate(range(20, 84, 4))]
-    # Too little for all the shapes, so that they are also dropped and read back.
-    with fresh_service(arguments.store, max_hot_bytes="40MB") as server:
-        process, memory = psutil.Process(server.process.pid), []
-        until = time.monotonic() + arguments.seconds
-        with ThreadPoolExecutor(arguments.clients) as pool:
-            clients = [pool.submit(client, server, shapes, seed, until) for seed in range(arguments.clients)]
-            while time.monotonic() < until:
-                time.sleep(arguments.seconds / 200)
-                memory.append(process.memory_info().rss / 1e6)
-        outcomes = sum((finished.result() for finished in clients), Counter[Any]())
-        for line in [line for line in server.log if line["level"] == "error"][:3]:
-            print(line, file=sys.stderr)
-    print("| Request | Status | Answer | Count |\n|---|---|---|---|")
-    for (action, status, right), count in sorted(outcomes.items()):
-        print(f"| {action} | {status} | {'right' if right else 'WRONG'} | {count:,} |")
-    tenths = ", ".join(f"{part.mean():.0f}" for part in np.array_split(np.array(memory), 10))
-    print(f"\n{outcomes.total():,} requests. Memory in each tenth of the run, MB: {tenths}")
-    sys.exit(any(not right or status not in (200, 201, 204, 404) for _, status, right in outcomes))
+    sheet = FoldedSheet(CORTEX_SIDE)
+    with fresh_service(arguments.store, threads=2, max_memory_bytes=LIMIT, device="cpu") as server:
+        mesh_id = upload(server, (sheet.vertices, sheet.faces))
+        use("SMALL", server.port, mesh_id, 0, None)  # Builds the tables.
+        spawn = multiprocessing.get_context("spawn")
+        with MemoryWatch(server) as memory, ProcessPoolExecutor(len(USERS), spawn) as pool:
+            crowds = [pool.submit(crowd, kind, server.port, mesh_id, arguments.seconds) for kind in USERS]
+            done = [each for finished in crowds for each in finished.result()]
+        for other in set(listed(server)) - {mesh_id}:
+            server.client.delete(f"/meshes/{other}")
+        time.sleep(SETTLE_SECONDS)
+        after, grown = memory.now(), server.metric("graphwalks_hot_bytes")
+        errors = [line for line in server.log if line["level"] == "error" or line.get("status") == 500]
+    print_table(done)
+    small = np.percentile([each.seconds for each in done if each.action in soak_clients.SMALL], 99)
+    surprises = [each for each in done if each.status not in (0, 429, *EXPECTED.get(each.action, (200,)))]
+    print(f"\n{len(done):,} actions. Small queries, 99th percentile: {1000 * small:.0f} ms")
+    print(
+        f"Memory, MiB: {memory.before >> 20} before; peak {memory.peak >> 20}, or {memory.peak / LIMIT:.2f} "
+        f"times the limit; {after >> 20} afterwards, {grown / 2**20:.0f} of them the one shape left"
+    )
+    failures = {
+        "a wrong answer": not all(each.is_right for each in done),
+        f"unexpected statuses, such as {surprises[:1]}": surprises,
+        f"errors in the log, such as {errors[:1]}": errors,
+        "the peak of memory": memory.peak > 1.2 * LIMIT,
+        "memory that stayed": after > memory.before + grown + KEPT_BYTES,
+        "slow small queries": small > SLOWEST_SECONDS,
+    }
+    sys.exit("\n".join(f"FAILED: {failure}" for failure, found in failures.items() if found) or 0)
 
 
 if __name__ == "__main__":
