@@ -38,7 +38,7 @@ class Connection(http.client.HTTPConnection):
 
 
 class FoldedSheet:
-    """A sheet that is folded along its columns, so that its geodesics are the straight lines of the flat one."""
+    """A sheet folded along its columns, so that its geodesics are the straight lines of the flat one."""
 
     def __init__(self, side: int, seed: int = 0) -> None:
         self.vertices, self.faces = sheet(side, seed)

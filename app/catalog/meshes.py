@@ -238,7 +238,8 @@ class Catalog:
                     self.hot.weigh(shape)
 
     def prepare_default(self, mesh: MeshRecord) -> None:
-        with self.hot.using(mesh.id):
+        """A mesh that was deleted since its upload needs nothing."""
+        with self.hot.using(mesh.id), suppress(MeshNotFoundError):
             self.prepare(self.open(mesh.id), mesh.metrics[0])
 
     def note(self, mesh_id: str, fields: dict[str, object] | None, seconds: float = LEASE_SECONDS) -> None:

@@ -200,7 +200,7 @@ class Call:
             return guess
         chosen = np.random.default_rng(0).choice(count, _SAMPLED_SOURCES, replace=False)
         sample = for_surface(chosen if sources is None else sources[chosen])
-        quick = options.model_copy(update={"method": "exact" if options.method == "exact" else "search"})
+        quick = QueryOptions(metric=options.metric, method="exact" if options.method == "exact" else "search")
 
         def measure(surface: Surface, metric: Metric) -> Array:
             each = (surface.neighborhood(source, radius, **quick.keywords()) for source in sample)
@@ -208,7 +208,7 @@ class Call:
 
         work = costs.neighborhoods(mesh, _SAMPLED_SOURCES, guess, quick).work
         cost = costs.neighborhoods(mesh, 1, mesh.vertex_count, quick).with_work(work)
-        sizes = await self.query(mesh, quick, cost, measure)
+        sizes = await self.query(mesh, options, cost, measure)
         if is_answer:
             least = sizes.mean() - _STANDARD_ERRORS * sizes.std() / np.sqrt(len(sizes))
             costs.check(self.limits, "max_answer_items", count * least, "neighbourhood entries, at the least")

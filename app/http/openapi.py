@@ -1,4 +1,4 @@
-"""Declares routes. FastAPI reads and describes their paths, query strings and answers.
+"""Declares routes. FastAPI describes their paths, query strings and answers from the handlers' types.
 
 Bodies are read by `parsing`, since FastAPI would turn a list of millions into Python objects on the event
 loop. So only their schemas are added here.
@@ -16,7 +16,7 @@ from pydantic.json_schema import models_json_schema
 
 from ..media_types import JSON, NPY
 from ..problems import PROBLEM_TYPE
-from .parsing import gather_parameters, refusal
+from .parsing import parse_parameters, refusal
 from .schemas.answers import Problem
 from .schemas.requests import Fields
 
@@ -28,16 +28,24 @@ _referenced: dict[type[BaseModel], None] = {}
 
 
 class _StrictRoute(APIRoute):
-    """Refuses a parameter that is unknown or has two values, which FastAPI would pass over."""
+    """Refuses a parameter that is unknown or has two values, which FastAPI would pass over.
+
+    A handler that makes its own response is then called directly: FastAPI would take as long to read the
+    parameters again as a small query takes.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler = super().get_route_handler()
-        hints = [hint for name, hint in get_type_hints(self.endpoint).items() if name != "return"]
-        model = next((hint for hint in hints if isinstance(hint, type) and issubclass(hint, Fields)), Fields)
+        handler, hints = super().get_route_handler(), get_type_hints(self.endpoint)
+        is_direct = hints.pop("return") is Response
+        models = {name: hint for name, hint in hints.items() if issubclass(hint, Fields)}
 
         async def handle(request: Request) -> Response:
-            if request.scope["query_string"]:
-                gather_parameters(model, request.query_params.multi_items())
+            given = request.query_params.multi_items() if request.scope["query_string"] else []
+            asked = {name: parse_parameters(model, given) for name, model in models.items()}
+            if given and not models:
+                parse_parameters(Fields, given)
+            if is_direct:
+                return await self.endpoint(request, **request.path_params, **asked)
             return await handler(request)
 
         return handle

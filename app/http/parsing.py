@@ -32,10 +32,6 @@ _NOT_AN_OBJECT = "the body must be one whole JSON object whose lists hold only n
 _LIST_START = re.compile(rb'"(\w+)"\s*:\s*\[')
 
 
-def _unknown(model: type[BaseModel]) -> str:
-    return f"unknown name; this request takes {', '.join(model.model_fields) or 'none'}"
-
-
 def refusal(
     errors: Sequence[Mapping[str, Any]],
     model: type[BaseModel] | None = None,
@@ -48,7 +44,7 @@ def refusal(
         if within:
             place = (within[0], within[1] + int(place[0]), *place[1:]) if place else within[:1]
         if model and fault["type"] == "extra_forbidden":
-            message = _unknown(model)
+            message = f"unknown name; this request takes {', '.join(model.model_fields) or 'none'}"
         name = "".join(f"[{part}]" if isinstance(part, int) else part[:64] for part in place)
         faults.append(f"{name}: {message}" if name else message)
     return InvalidRequestError("; ".join(faults))
@@ -69,21 +65,15 @@ def _repeatable(model: type[BaseModel]) -> set[str]:
     return {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}
 
 
-def gather_parameters(model: type[BaseModel], parameters: Iterable[tuple[str, object]]) -> dict[str, Any]:
+def parse_parameters(model: type[Model], parameters: Iterable[tuple[str, object]]) -> Model:
     fields: dict[str, Any] = {}
     for name, value in parameters:
-        if name not in model.model_fields:
-            raise InvalidRequestError(f"{name[:64]}: {_unknown(model)}")
         if name in _repeatable(model):
             fields.setdefault(name, []).append(value)
         elif fields.setdefault(name, value) != value:
             raise InvalidRequestError(f"{name[:64]}: given twice with different values; give it once")
-    return fields
-
-
-def parse_parameters(model: type[Model], parameters: Iterable[tuple[str, object]]) -> Model:
     try:
-        return model.model_validate(gather_parameters(model, parameters))
+        return model.model_validate(fields)
     except ValidationError as error:
         raise _refusal(model, error) from None
 

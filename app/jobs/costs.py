@@ -49,6 +49,7 @@ _BYTES_PER_POINT = 600
 _SCRATCH_BYTES_PER_VERTEX = 64
 _LANE_BYTES_PER_VERTEX = LANES * _BYTES_PER_DISTANCE + 32
 _EXACT_BYTES_PER_VERTEX = 600
+_ESTIMATE_BYTES = 10 << 20
 _INDEX_BYTES_PER_VERTEX = 400
 _PEAK_BYTES_PER_VERTEX = 2200
 _STORED_SHARE = 0.15
@@ -179,6 +180,8 @@ def _work_per_vertex(vertex_count: float, options: Options) -> float:
 
 
 def _scratch(mesh: MeshRecord, options: Options) -> float:
+    if options.method == "estimate":
+        return mesh.vertex_count * _SCRATCH_BYTES_PER_VERTEX + _ESTIMATE_BYTES
     exact = _EXACT_BYTES_PER_VERTEX if options.method == "exact" else 0
     return mesh.vertex_count * (_SCRATCH_BYTES_PER_VERTEX + exact)
 

@@ -6,6 +6,7 @@ that does not fit waits for others to end. One with none to wait for is granted,
 Where an estimate was far too low, as for a mesh of slivers, the work is stopped once the limit is passed.
 """
 
+import logging
 import threading
 import time
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ _RECENT_SECONDS = 10
 _GARBAGE_BYTES = 16 << 20
 _OVERDRAFT = 1.05
 _TAKEN = "the server's memory is taken by other requests; try again shortly"
+
+log = logging.getLogger(__name__)
 
 
 class Shapes(Protocol):
@@ -64,6 +67,7 @@ class Memory:
         self._lock = threading.Lock()
         self._claims: dict[Job, _Claim] = {}
         self._bodies: dict[Job, int] = {}
+        self._has_warned = False
         self._idle_bytes = self._lowest_bytes = self._resident()
 
     def _resident(self) -> int:
@@ -163,6 +167,11 @@ class Memory:
         self._lowest_bytes = min(self._lowest_bytes, spare)
         if was_idle and not (self._claims or self._bodies):
             self._idle_bytes = spare
+            if spare + self.room > self._limit and not self._has_warned:
+                self._has_warned = True
+                log.warning(
+                    "the idle process takes %d bytes, too many to keep GRAPHWALKS_MAX_MEMORY_BYTES", spare
+                )
         ceiling = max(self._limit * _OVERDRAFT, self._idle_bytes + 2 * _LEAST_ROOM_BYTES)
         if (excess := self._resident() - ceiling) > 0:
             self._shapes.shrink(excess, None, 0)

@@ -88,7 +88,7 @@ def queries(vertices):
             for reduce in ("min", "center")
         },
         "isolines": ("POST", "/isolines/{}", {"source": 0, "levels": np.linspace(0, size, 20).tolist()}),
-        "lines": ("POST", "/distances/{}/lines", {"lines": [vertices[patch].tolist()]}),
+        "lines": ("POST", "/distances/{}/lines", {"lines": patch.tolist()}),
         "boundary": ("GET", "/boundary/{}", None),
         "few samples": ("GET", "/samples/{}?count=10", None),
         "many samples": ("GET", "/samples/{}?count=5000", None),

@@ -11,7 +11,7 @@ import pytest
 
 from graphwalks import formats
 from tests.servers import wait_for
-from tests.service.calls import answer, field, listed, refusal, send_shape, upload
+from tests.service.calls import answer, field, listed, open_request, refusal, send_shape, status_of, upload
 from tests.service.shapes import edge_distances, sheet
 
 SEAM = {"vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]]}
@@ -193,3 +193,12 @@ def test_a_file_may_unpack_to_far_more_than_is_usual(server):
     text = b"0 0 0\n1 0 0\n0 1 0\n" + b"\n" * 10**6
     record = answer(server.client.post("/meshes", files={"file": ("a.xyz.gz", gzip.compress(text))}))
     assert record["vertex_count"] == 3
+
+
+def test_an_upload_that_is_deleted_at_once_has_still_succeeded(serve, gate):
+    server = serve()
+    gate.hold(server.service.catalog, "prepare_default")
+    with open_request(server, "/meshes", SEAM) as connection:
+        server.client.delete(f"/meshes/{wait_for(lambda: listed(server))[0]}")
+        gate.open()
+        assert status_of(connection) == 201

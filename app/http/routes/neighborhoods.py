@@ -56,9 +56,7 @@ async def get_neighborhood(
     mesh = await call.mesh(id)
 
     def answer(surface: Surface, metric: Metric) -> Response:
-        found = surface.neighborhood(
-            source.item(), asked.radius, asked.k, **asked.keywords() | {"polar": asked.polar}
-        )
+        found = surface.neighborhood(source.item(), asked.radius, asked.k, **asked.keywords())
         return json_response({"metric": metric, **found._asdict(), **snapping(surface, metric, source)})
 
     return await call.query(mesh, asked, await _cost(call, mesh, asked, source), answer)
@@ -74,9 +72,7 @@ async def post_neighborhoods(request: Request, id: MeshId) -> Response:
     mesh = await call.mesh(id)
 
     def answer(surface: Surface, metric: Metric) -> Response:
-        found = surface.neighborhoods(
-            for_surface(body.sources), body.radius, body.k, **body.keywords() | {"polar": body.polar}
-        )
+        found = surface.neighborhoods(for_surface(body.sources), body.radius, body.k, **body.keywords())
         polar = {name: getattr(found, name) for name in ("angles", "frames") if body.polar}
         snapped = snapping(surface, metric, body.sources)
         if call.wants(NPZ):

@@ -7,6 +7,7 @@ from functools import partial
 from fastapi import Request, Response
 
 from graphwalks import Surface
+from graphwalks.errors import InvalidQueryError
 from graphwalks.results import Metric, Path
 
 from ...array_files import paths_as_arrays
@@ -28,6 +29,8 @@ async def find_paths(request: Request) -> Response:
     """The shortest path between two locations, through any waypoints, or between each of many pairs."""
     call = Call(request)
     body = await call.body(PathsBody)
+    if body.method == "estimate":  # The library would say so too, but only once its tables are built.
+        raise InvalidQueryError("`estimate` gives no path; use the method auto, walk, search or exact")
     mesh = await call.mesh(body.mesh_id)
     pairs, as_npz = body.pairs, call.wants(NPZ)
 

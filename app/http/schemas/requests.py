@@ -51,7 +51,7 @@ class GeometryParameters(Fields):
 
 
 class MetricChoice(Fields):
-    metric: Metric | None = Field(None, description="Default: `surface` where the shape has it.")
+    metric: Metric | None = Field(default=None, description="Default: the first of the shape's `metrics`.")
 
     @property
     def point_count(self) -> int:
@@ -66,11 +66,11 @@ class MetricChoice(Fields):
 
 
 class QueryOptions(MetricChoice):
-    method: Method = Field("auto", description="How routes and distances are found.")
+    method: Method = Field(default="auto", description="How routes and distances are found.")
     tolerance: values.Number = Field(
-        DEFAULT_TOLERANCE, ge=0, description="The relative excess that `auto` accepts in a route."
+        default=DEFAULT_TOLERANCE, ge=0, description="The relative excess that `auto` accepts in a route."
     )
-    beam_width: int = Field(DEFAULT_BEAM_WIDTH, ge=1, le=MAX_BEAM_WIDTH)
+    beam_width: int = Field(default=DEFAULT_BEAM_WIDTH, ge=1, le=MAX_BEAM_WIDTH)
 
     def keywords(self) -> dict[str, Any]:
         """The options as every query of `Surface` takes them."""
@@ -150,6 +150,9 @@ class Reach(QueryOptions):
         None, examples=[3], ge=1, lt=2**31, description="The k nearest vertices, the source included."
     )
     polar: bool = Field(False, description="Add each vertex's angle at its source, and the frame there.")
+
+    def keywords(self) -> dict[str, Any]:
+        return super().keywords() | {"polar": self.polar}
 
     @model_validator(mode="after")
     def _has_reach(self) -> Self:
