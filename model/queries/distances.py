@@ -15,7 +15,7 @@ from .exact import exact_nearest, exact_rows
 from .locations import Located, pair_up
 from .matrix_output import make_symmetric, write_rows
 from .routing import pair_lengths
-from .swept_rows import Result, swept, swept_rows
+from .swept_rows import Result, in_whole_units, swept, swept_rows
 
 MAX_ROUTED_TARGETS = 64
 """Under `auto`, up to this many named targets each get a path, and more are read from one sweep."""
@@ -26,6 +26,8 @@ _BY_PAIRS = ("walk", "estimate")
 _FEW_POINTS = 256
 """Each source that looks round for close points also costs a pass over all targets."""
 _PAIRS_AT_ONCE = 2**18
+_SLOW_TO_MIRROR = 1024
+"""From this many rows on, it pays to round the links so that a symmetric matrix needs no second pass."""
 _TURNING_GAIN = 2
 """A file is slow to write by columns, so it is swept from the targets only for this many times fewer."""
 
@@ -51,6 +53,23 @@ def matrix_rows(
         yield use(rows[::width], lengths.reshape(-1, width))
 
 
+def _filled_by_counting(tables: MetricTables, sources: Located, options: Options, matrix: Array) -> bool:
+    """A large float32 matrix among vertices is swept in whole units, and is then symmetric by itself."""
+    is_swept_here = options.method in ("auto", "search") and not tables.engine.gpu
+    suits = matrix.dtype == np.float32 and len(matrix) >= _SLOW_TO_MIRROR and sources.ends.min() >= 0
+    counting = (
+        in_whole_units(tables, sources) if is_swept_here and suits and tables.metric != "hops" else None
+    )
+    if counting is None:
+        return False
+
+    def write(rows: Longs, block: Floats) -> None:
+        write_rows(matrix, rows, np.multiply(block, counting.unit, out=block))
+
+    list(swept_rows(counting.tables, sources, sources, write, counting.dtype))
+    return True
+
+
 def distance_matrix(
     tables: MetricTables, sources: Located, targets: Located, options: Options, out: Array | None = None
 ) -> Array:
@@ -59,12 +78,15 @@ def distance_matrix(
     matrix = np.empty((height, width)) if out is None else out
     if not matrix.size:
         return matrix
+    is_symmetric = np.array_equal(sources.ends, targets.ends)
+    if is_symmetric and _filled_by_counting(tables, sources, options, matrix):
+        return matrix
     gain = _TURNING_GAIN if isinstance(matrix, np.memmap) else 1
     if options.method not in _BY_PAIRS and height > gain * width:
         list(matrix_rows(tables, targets, sources, options, partial(write_rows, matrix.T)))
     else:
         list(matrix_rows(tables, sources, targets, options, partial(write_rows, matrix)))
-    if np.array_equal(sources.ends, targets.ends):
+    if is_symmetric:
         make_symmetric(matrix)
     return matrix
 

@@ -12,6 +12,7 @@ from ..geometry.routes import Routes, no_routes
 from ..geometry.search import Effort, finish_routes
 from ..inputs.options import checked_options
 from ..kernels.arrays import Array, Flags, Floats, Ints, spans
+from ..kernels.compiled import direct
 from ..results import Path
 from ..tables.metric import MetricTables
 from ..tables.shared import Tables
@@ -36,6 +37,7 @@ _LINKS_OF_A_FACE, _LINKS_OF_A_GAP = 3, 8
 _FLAT_RISE = 0.3
 """A tube's links rise from its loop's plane by about 0.6 of their length, and a sheet's by 0."""
 _ROUNDING = 1e-12
+_finish_routes, _taut_loop = direct(finish_routes), direct(taut_loop)
 
 _SHRINKS = (
     "The loop shrinks to nothing when it is pulled taut: it goes round no limb, waist or handle, or it slips "
@@ -45,14 +47,14 @@ _SHRINKS = (
 
 
 def _closed_pairs(values: Array) -> Array:
-    return np.column_stack([values, np.roll(values, -1)])
+    return np.concatenate([values[:1], values[1:].repeat(2), values[:1]]).reshape(-1, 2)
 
 
 def _legs(tables: MetricTables, ends: Ints, ports: Ports) -> Routes:
     """The shortest route from each end to the next, and from the last to the first."""
     pairs, effort = _closed_pairs(ends), Effort()
     with tables.shared.scratches.borrow() as scratch:
-        legs = finish_routes(tables.space, ports, pairs, no_routes(len(pairs)), effort, scratch)[0]
+        legs = _finish_routes(tables.space, ports, pairs, no_routes(len(pairs)), effort, scratch)[0]
     if legs.lengths.max() == np.inf:
         leg = int(legs.lengths.argmax())
         raise InvalidQueryError(
@@ -116,8 +118,9 @@ def _across_faces(tables: MetricTables, stops: Located) -> Path:
     ends, ports = _inset(shared, stops)
     legs, inside = _legs(tables, ends, ports), ends < 0
     places = shape.positions[np.maximum(ends, 0)]
-    places[inside], ends[inside] = ports.points[~ends[inside]], ~ports.triangles[~ends[inside]]
-    points, faces, pins = taut_loop(shape.positions, shape.triangles, shared.fans, legs, ends, places)
+    if len(ports.points):
+        places[inside], ends[inside] = ports.points[~ends[inside]], ~ports.triangles[~ends[inside]]
+    points, faces, pins = _taut_loop(shape.positions, shape.triangles, shared.fans, legs, ends, places)
     steps = np.diff(points, axis=0)
     length = float(np.sqrt(np.vecdot(steps, steps)).sum())
     if length <= _INSET * legs.lengths.sum():

@@ -1,11 +1,14 @@
 """The rows of a distance matrix, a block at a time, so that memory does not grow with their number."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from copy import copy
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ..geometry.anchors import FAR
 from ..geometry.lanes import LANES, read_lanes, relax_lanes
+from ..geometry.measures.read_nodes import read_nodes
 from ..geometry.sweep import distances_to, outward_order
 from ..kernels.arrays import Floats, Ints, Longs, aligned_empty
 from ..tables.metric import MetricTables
@@ -20,6 +23,13 @@ _FEW_SOURCES = 24
 """Fewer than this are swept one by one."""
 _BEACONS = 6
 """Sources whose distances serve as coordinates for the others."""
+_DENSE_SHARE = 1 / 8
+"""With this share of the nodes as sources, a block lies so close that one outward order serves it."""
+_UNITS_PER_LINK = 2**16
+"""The fewest in a link that is rounded, which then changes by less than 1e-5 of itself."""
+_WHOLE_FLOATS = 2**53
+_DIAMETER_BOUND = 2.01
+"""No two nodes are further apart than twice the furthest from a third, and rounding adds a little."""
 _GPU_CELLS = 2**25
 """The cells that are fetched from a card at once."""
 
@@ -32,12 +42,46 @@ def swept(
         return distances_to(tables.graph, targets.ports, sources, targets.ends, with_origins, scratch)
 
 
+class Counting(NamedTuple):
+    """A metric whose links are whole numbers of a unit, so that their sums are the same in any order."""
+
+    tables: MetricTables
+    unit: float
+    dtype: type[np.int32 | np.float64]
+
+
+def in_whole_units(tables: MetricTables, sources: Located) -> Counting | None:
+    """For distances between nodes that will be kept as float32. None if some link is too short to round."""
+    graph = tables.graph
+    with tables.shared.scratches.borrow() as scratch:
+        furthest = outward_order(graph, sources.ports, _one_per_component(tables, sources)[0], scratch)[1]
+    shortest = graph.lengths.min(where=graph.lengths > 0, initial=np.inf)
+    for dtype, most in ((np.int32, FAR), (np.float64, _WHOLE_FLOATS)):
+        unit = _DIAMETER_BOUND * furthest / most
+        if 0 < _UNITS_PER_LINK * unit <= shortest:
+            counted = copy(tables)
+            counted.graph = graph._replace(lengths=np.rint(graph.lengths / unit))
+            return Counting(counted, unit, dtype)
+    return None
+
+
 def swept_rows(
-    tables: MetricTables, sources: Located, targets: Located, use: Callable[[Longs, Floats], Result]
+    tables: MetricTables,
+    sources: Located,
+    targets: Located,
+    use: Callable[[Longs, Floats], Result],
+    dtype: type[np.int32 | np.float64] = np.float64,
 ) -> Iterator[Result]:
-    """`use(rows, distances [rows, targets])` for blocks that hold each row once, called on any thread."""
+    """`use(rows, distances [rows, targets])` for blocks that hold each row once, called on any thread.
+
+    `dtype` is that of the lanes. Integers are twice as quick, and only for the tables of a `Counting`.
+    """
     shared, graph, ports = tables.shared, tables.graph, sources.ports
     node_count, workers, gpu = len(graph.offsets) - 1, shared.workers, shared.engine.gpu
+    far, is_dense = (
+        float(FAR) if dtype is np.int32 else np.inf,
+        len(sources.ends) >= _DENSE_SHARE * node_count,
+    )
     close = ClosePoints(tables, targets) if both_hold_points(sources, targets) else None
 
     def finish(rows: Longs, block: Floats) -> Result:
@@ -52,14 +96,14 @@ def swept_rows(
 
     def sweep_together(rows: Longs) -> Result:
         with shared.scratches.borrow() as scratch:
-            roots = _one_per_component(tables, sources.at(rows))
+            roots = _one_per_component(tables, sources.at(rows))[: 1 if is_dense else None]
             orders = [outward_order(shared.edge_graph, ports, column, scratch)[0] for column in roots]
-        table, block = (
-            aligned_empty((node_count, LANES), np.float64),
-            np.empty((len(rows), len(targets.ends))),
-        )
-        relax_lanes(graph, ports, sources.ends[rows], np.stack(orders), 1.0, np.inf, table)
-        read_lanes(table, ports, targets.ends, np.arange(len(rows)), block)
+        table, block = aligned_empty((node_count, LANES), dtype), np.empty((len(rows), len(targets.ends)))
+        relax_lanes(graph, ports, sources.ends[rows], np.stack(orders), 1.0, far, table)
+        if targets.ends.min() >= 0:
+            read_nodes(table, far, targets.ends, block)
+        else:
+            read_lanes(table, ports, targets.ends, np.arange(len(rows)), block)
         return finish(rows, block)
 
     first, _, reached = swept(tables, sources.ends[:1], targets)

@@ -7,6 +7,7 @@ import pytest
 from graphwalks import InvalidQueryError, Surface
 from graphwalks.work import supervised
 from tests.geometry.meshes import grid
+from tests.library.truth import along_edges
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(700, None), (40, 900), (900, 40), (0, 3)])
@@ -36,6 +37,19 @@ def test_a_type_and_a_view(ball, dtype):
     ball.surface.distance_matrix(range(300), out=out[:, ::2])
     assert np.array_equal(out[:, ::2], whole)
     assert not out[:, 1::2].any()
+
+
+@pytest.mark.parametrize("gap", [1e-2, 1e-7, 1e-13])
+def test_a_large_float32_matrix_is_symmetric_and_keeps_short_distances(ball, gap):
+    speck, speck_faces = grid(3, 3, gap, gap)
+    vertices, faces = (
+        np.r_[ball.surface.vertices, speck, [[9, 9, 9]]],
+        np.r_[ball.surface.faces, speck_faces + 1500],
+    )
+    matrix = Surface(vertices, faces).distance_matrix(range(1510), dtype="f4", metric="edges")
+    assert (matrix == matrix.T).all()
+    np.testing.assert_allclose(matrix[:1500, :1500], ball.edges, rtol=1e-5)
+    np.testing.assert_allclose(matrix[1500:], along_edges(vertices, faces, range(1500, 1510)), rtol=1e-5)
 
 
 PEAK_GROWTH = """

@@ -17,16 +17,13 @@ CIFTI_UNREACHED = -1
 """What Connectome Workbench writes for it."""
 
 
-@contextmanager
-def _mapped(file: Path, start: int, shape: tuple[int, int], dtype: Any) -> Iterator[Array]:
+def _mapped(file: Path, start: int, shape: tuple[int, int], dtype: Any) -> Array:
     """A full disk must be met now: in the middle of a write to a map it would end the process."""
     size = start + shape[0] * shape[1] * np.dtype(dtype).itemsize
     if hasattr(os, "posix_fallocate"):
         with file.open("r+b") as stream:
             os.posix_fallocate(stream.fileno(), 0, size)
-    matrix = np.memmap(file, dtype, "r+", start, shape)
-    yield matrix
-    matrix.flush()
+    return np.memmap(file, dtype, "r+", start, shape)
 
 
 @contextmanager
@@ -34,8 +31,7 @@ def npy_matrix(file: Path, shape: tuple[int, int], dtype: Any) -> Iterator[Array
     """A matrix to fill. The file appears under its name once the block has succeeded."""
     with replacing(file) as partial:
         start = np.lib.format.open_memmap(partial, "w+", dtype, shape).offset
-        with _mapped(partial, start, shape, dtype) as matrix:
-            yield matrix
+        yield _mapped(partial, start, shape, dtype)
 
 
 @contextmanager
@@ -64,5 +60,4 @@ def cifti_matrix(
     with replacing(file) as partial:
         with partial.open("wb") as stream:
             header.write_to(stream)
-        with _mapped(partial, header.get_data_offset(), (len(rows), len(columns)), "<f4") as matrix:
-            yield matrix
+        yield _mapped(partial, header.get_data_offset(), (len(rows), len(columns)), "<f4")

@@ -152,20 +152,26 @@ def _join_legs(
     work: Workspace,
 ) -> int:
     """Write to `work.path` the loop that is held at the first stop and at those that are nodes."""
-    used = signed(0)
+    used, are_nodes = signed(0), True
     for leg in range(len(stops)):
         following = (leg + 1) % len(stops)
         first, last = signed(stops[leg]), signed(stops[following])
+        are_nodes &= first >= 0
         if first == last:  # at one node or in one triangle, so nothing is crossed
             continue
         ends = PathQuery(query.positions, query.triangles, at(places, leg), at(places, following), query.tiny)
         route = legs.nodes[legs.offsets[leg] : legs.offsets[leg + 1]]
         count = pin_route(ends, fans, route, first, last, views, work)
-        count = tighten(ends, count, work) if count > 0 else count
+        if count > 0 and min(first, last) < 0:  # a point's route makes a detour over a node
+            count = tighten(ends, count, work)
         if count < 0 or used + count >= len(work.path):
             return min(count, FULL)
         used = _copy(work.path, signed(0), count, ring, used)
-    return pull_again(query, ring, used, work)
+    return (
+        _copy(ring, signed(0), used, work.path, signed(0))
+        if are_nodes
+        else pull_again(query, ring, used, work)
+    )
 
 
 @kernel
