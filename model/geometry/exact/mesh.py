@@ -9,6 +9,7 @@ from ...kernels.compiled import inlined, kernel, unsigned
 from ...kernels.vectors import Vector, angle_between, at, cross, dot, magnitude, minus, scaled
 from ..faces.fans import Fans
 from ..triangles import Triangles, next_side
+from .windows import Record, smaller
 
 SIDE = np.dtype(
     [
@@ -24,6 +25,7 @@ BOUNDARY, IRREGULAR = -1, -2
 
 SLIVER_SINE = 1e-5
 """Directions are not trusted in a triangle that has an angle with a smaller sine."""
+_SHORT_SHARE = 0.1
 _SIXTY_DEGREES = complex(0.5, np.sqrt(0.75))
 
 
@@ -44,35 +46,34 @@ def _turn(forward: Vector, back: Vector, doubled_area: float, lengths: float, op
     return 1j if opposite > 0 else _SIXTY_DEGREES
 
 
+@inlined
+def _set_side(side: Record, length: float, turn: complex, node: int) -> None:
+    side.length, side.turn, side.node = length, turn, node
+
+
 @kernel
 def _measure(positions: Floats, corners: Ints, mates: Ints, sides: Array, irregular: Flags) -> None:
-    for first in range(0, len(corners), 3):
-        a, b, c = (
-            at(positions, corners[first]),
-            at(positions, corners[first + 1]),
-            at(positions, corners[first + 2]),
-        )
+    for triangle in range(len(corners) // 3):
+        first, second, third = unsigned(3 * triangle), unsigned(3 * triangle + 1), unsigned(3 * triangle + 2)
+        a, b, c = at(positions, corners[first]), at(positions, corners[second]), at(positions, corners[third])
         ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
-        lengths = magnitude(ab), magnitude(bc), magnitude(ca)
-        # The two shortest sides give the area with the least rounding.
-        if lengths[0] >= max(lengths[1], lengths[2]):
-            doubled_area = magnitude(cross(bc, ca))
-        else:
-            doubled_area = magnitude(cross(ab, ca if lengths[1] >= lengths[2] else bc))
-        turns = (
-            _turn(ab, ca, doubled_area, lengths[0] * lengths[2], lengths[1]),
-            _turn(bc, ab, doubled_area, lengths[1] * lengths[0], lengths[2]),
-            _turn(ca, bc, doubled_area, lengths[2] * lengths[1], lengths[0]),
-        )
-        is_sliver = doubled_area == 0 or min(turns[0].imag, turns[1].imag, turns[2].imag) < SLIVER_SINE
-        for corner in range(3):
-            index = unsigned(first + corner)
-            side, mate, node = sides[index], unsigned(mates[index]), unsigned(corners[index])
-            side.length, side.turn, side.node, side.across = lengths[corner], turns[corner], node, mate
-            if unsigned(mates[mate]) != index or corners[mate] == corners[index]:
-                side.across = BOUNDARY if mate == index else IRREGULAR
-            if is_sliver or side.across < 0:
-                irregular[node] = irregular[corners[next_side(first + corner)]] = True
+        ab_length, bc_length, ca_length = magnitude(ab), magnitude(bc), magnitude(ca)
+        # A very short side has to be a factor of the area, or the angles at its ends are lost in rounding.
+        doubled_area = magnitude(cross(bc if bc_length < _SHORT_SHARE * ab_length else ab, ca))
+        at_a = _turn(ab, ca, doubled_area, ab_length * ca_length, bc_length)
+        at_b = _turn(bc, ab, doubled_area, bc_length * ab_length, ca_length)
+        at_c = _turn(ca, bc, doubled_area, ca_length * bc_length, ab_length)
+        _set_side(sides[first], ab_length, at_a, corners[first])
+        _set_side(sides[second], bc_length, at_b, corners[second])
+        _set_side(sides[third], ca_length, at_c, corners[third])
+        if doubled_area == 0 or smaller(at_a.imag, smaller(at_b.imag, at_c.imag)) < SLIVER_SINE:
+            irregular[corners[first]] = irregular[corners[second]] = irregular[corners[third]] = True
+    for side in range(len(corners)):
+        mate = unsigned(mates[side])
+        sides[side].across = mate
+        if mates[mate] != side or corners[mate] == corners[side]:
+            sides[side].across = BOUNDARY if mates[side] == side else IRREGULAR
+            irregular[corners[side]] = irregular[corners[next_side(side)]] = True
 
 
 def measured_mesh(positions: Floats, triangles: Triangles, fans: Fans) -> Mesh:
