@@ -41,7 +41,7 @@ def remote(server, mesh):
 
 def test_a_path_over_http(server, remote, truth):
     request = {"mesh_id": remote.id, "source": 1, "target": 300, **EXACT}
-    answer = server.client.post("/paths", json=request).json()
+    (answer,) = server.client.post("/paths", json=request).json()["paths"]
     close([answer["length"], polyline_length(answer["points"])], truth[1, 300])
     assert (answer["method"], answer["route_bound"]) == ("exact", 0)
     refusal = server.client.post("/paths", json=request | {"metric": "edges"})

@@ -11,6 +11,7 @@ from .windows import (
     LEAST_WIDTH,
     MARGIN,
     NEAR_MISS,
+    ROUNDING,
     Record,
     either,
     either_point,
@@ -67,10 +68,9 @@ def _leave(window: Record, goes_left: bool, apex: complex, left_along: complex, 
 
 
 @inlined
-def _reach_of(mesh: Mesh, window: Record) -> float:
-    """An upper bound on the distances in the triangle, to which tolerances are relative."""
-    entry = signed(window.entry)
-    return window.nearest + mesh.sides[unsigned(entry)].length + mesh.sides[previous_side(entry)].length
+def _size_of(mesh: Mesh, entry: int) -> float:
+    """At least the longest side of a triangle."""
+    return mesh.sides[unsigned(entry)].length + mesh.sides[previous_side(entry)].length
 
 
 @routine
@@ -81,7 +81,7 @@ def cross_unseeing(mesh: Mesh, front: Front, count: int) -> int:
         window = windows[ready[position]]
         apex, left_along, right_along = unfolded(mesh.sides, signed(window.entry), window.start, window.along)
         off_right, off_left = outer(apex, window.right), outer(window.left, apex)
-        if larger(off_right, off_left) <= NEAR_MISS * _reach_of(mesh, window):
+        if larger(off_right, off_left) <= NEAR_MISS * (window.nearest + _size_of(mesh, signed(window.entry))):
             special[unsigned(seeing)] = ready[position]
             seeing += 1
         else:
@@ -121,6 +121,7 @@ def cross_seeing(mesh: Mesh, query: Query, front: Front, count: int) -> None:
         miss, toward = 0.0 if at_origin else miss_of(window, apex), scaled(apex, 1 / gap)
         if miss < np.inf and _offer(mesh, query, front, window, node, apex, miss):
             front.arrivals[node].spoke = right_along * toward.conjugate()
+            front.arrivals[node].doubt = ROUNDING * _size_of(mesh, entry) / gap
         goes_left = inner(apex, window.along) > 0
         if inner(apex, window.left + window.right) > 0:
             goes_left = outer(apex, window.left + window.right) > 0

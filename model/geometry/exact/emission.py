@@ -1,7 +1,7 @@
 """Where windows begin: at sources, and at the nodes round which a shortest path can bend.
 
-A path bends at a saddle only into its *shadow*, the directions that are more than a straight angle from the
-way in on both sides. Sources and irregular nodes send windows all round.
+A path bends at a saddle or a boundary only into the *shadow*: the directions that are more than a straight
+angle from the way in, on both sides. Sources and irregular nodes send windows all round.
 """
 
 import numpy as np
@@ -11,10 +11,11 @@ from ...kernels.vectors import inner, outer, scaled, squared_gap
 from ..triangles import next_side, previous_side
 from .front import Front, Query, accepts, added_leg, added_window, position_of
 from .mesh import Mesh, place_on
+from .rings import AHEAD, next_corner, survey_fan
 from .windows import LEAST_WIDTH, MARGIN, is_open, unit
 
-_STRAIGHT_BACK = complex(-1, 0)
-_AHEAD = complex(1, 0)
+_MOST_DOUBT = 1e-4
+"""A node that knows the direction of its arrival less well than this angle sends windows all round."""
 
 
 @inlined
@@ -41,12 +42,20 @@ def _open(
 
 @inlined
 def _offer_straight(
-    mesh: Mesh, query: Query, front: Front, origin: int, corner: int, distance: float, spoke: complex
+    mesh: Mesh,
+    query: Query,
+    front: Front,
+    origin: int,
+    corner: int,
+    distance: float,
+    spoke: complex,
+    doubt: float,
 ) -> None:
     """To a corner of a triangle that holds `origin`."""
     node = unsigned(mesh.sides[corner].node)
     if accepts(mesh, query, front, node, distance, origin):
-        front.arrivals[node].corner, front.arrivals[node].spoke = corner, spoke
+        arrival = front.arrivals[node]
+        arrival.corner, arrival.spoke, arrival.doubt = corner, spoke, doubt
 
 
 @inlined
@@ -68,26 +77,10 @@ def _emit_from_point(mesh: Mesh, query: Query, front: Front, slot: int) -> None:
     _offer_to_points(mesh, query, front, slot, triangle)
     for side in range(3 * triangle, 3 * triangle + 3):
         gap = np.sqrt(squared_gap(point, position_of(mesh, query, mesh.sides[side].node)))
-        _offer_straight(mesh, query, front, slot, side, gap, _AHEAD)
+        _offer_straight(mesh, query, front, slot, side, gap, AHEAD, np.inf)
         right = -place_on(mesh, side, point)
         left = right + mesh.sides[side].length
-        _open(front, slot, side, left, _STRAIGHT_BACK, unit(left), unit(right))
-
-
-@inlined
-def _excess_round(mesh: Mesh, first: int, size: int) -> complex:
-    """The angle round a node less a full turn, as a direction: 1 if it is not positive, and -1 if it is large
-    or the node's `size` triangles are not one ring."""
-    corner, direction, half_turns = first, _AHEAD, 0
-    for step in range(size):
-        if step and corner == first:
-            return _STRAIGHT_BACK
-        direction = direction * mesh.sides[unsigned(corner)].turn
-        half_turns += (direction.imag < 0) != (half_turns & 1)
-        corner = signed(mesh.sides[previous_side(corner)].across)
-    if half_turns < 2:
-        return _AHEAD
-    return direction if half_turns == 2 and direction.real > 0 else _STRAIGHT_BACK
+        _open(front, slot, side, left, -AHEAD, unit(left), unit(right))
 
 
 @inlined
@@ -100,50 +93,69 @@ def _open_corner(
 
 
 @inlined
-def _emit_into_shadow(mesh: Mesh, query: Query, front: Front, node: int, size: int, excess: complex) -> None:
-    """The shadow runs from the direction 1, straight ahead, to the direction `excess`."""
-    sides, arrival = mesh.sides, front.arrivals[node]
-    corner, spoke, right = signed(arrival.corner), arrival.spoke, _AHEAD
+def _offer_along_edge(
+    mesh: Mesh, query: Query, front: Front, node: int, corner: int, is_second: bool, penalty: float
+) -> None:
+    """To the other end of the first or the second edge of a node's corner."""
+    other = previous_side(corner) if is_second else next_side(corner)
+    side = mesh.sides[other if is_second else corner]
+    distance, spoke = (front.distances[node] + side.length) * penalty, -side.turn if is_second else -AHEAD
+    _offer_straight(mesh, query, front, node, other, distance, spoke, 0.0)
+
+
+@inlined
+def _emit_into_shadow(
+    mesh: Mesh, query: Query, front: Front, node: int, size: int, forward: bool, excess: complex
+) -> None:
+    """Walk round a node from its arrival, and cover the directions from straight ahead, which is 1, to
+    `excess`, or if that is 0 to the boundary. The shadow is widened by the doubt in the arrival's direction.
+    """
+    arrival = front.arrivals[node]
+    corner, widening = signed(arrival.corner), unit(complex(1, arrival.doubt))
+    spoke = (arrival.spoke if forward else arrival.spoke.conjugate() * mesh.sides[corner].turn) * widening
+    excess, in_shadow = excess * widening * widening, spoke.imag >= 0 and spoke.real > 0
     for _ in range(size):
-        corner = signed(sides[previous_side(corner)].across)
-        spoke = spoke * sides[unsigned(corner)].turn
-        if spoke.imag < 0 and right == _AHEAD:
+        corner, forward = next_corner(mesh, corner, forward)
+        if corner < 0:
+            return
+        before, spoke = spoke, spoke * mesh.sides[unsigned(corner)].turn
+        if not in_shadow and not before.imag < 0 <= spoke.imag:
             continue
-        is_last = outer(spoke, excess) <= 0
-        _open_corner(mesh, front, node, corner, spoke, excess if is_last else spoke, right)
+        is_last = outer(spoke, excess) < 0
+        left, right, second = excess if is_last else spoke, before if in_shadow else AHEAD, spoke
+        if not forward:
+            left, right, second = right.conjugate(), left.conjugate(), before.conjugate()
+        _open_corner(mesh, front, node, corner, second, left, right)
         if is_last:
             return
-        back = previous_side(corner)
-        distance = front.distances[node] + sides[back].length
-        _offer_straight(mesh, query, front, node, back, distance, -sides[back].turn)
-        right = spoke
+        _offer_along_edge(mesh, query, front, node, corner, forward, 1.0)
+        in_shadow = True
 
 
 @inlined
 def _emit_from_node(mesh: Mesh, query: Query, front: Front, node: int) -> None:
-    sides, arrival, distance = mesh.sides, front.arrivals[node], front.distances[node]
-    first, last = mesh.fans.offsets[node], mesh.fans.offsets[node + unsigned(1)]
-    has_direction = arrival.origin >= 0 and (arrival.leg >= 0 or arrival.origin < len(mesh.positions))
-    excess = _STRAIGHT_BACK
-    if has_direction and not mesh.irregular[node]:
-        excess = _excess_round(mesh, signed(arrival.corner), last - first)
-    all_round = excess.real < 0
+    arrival, first, last = (
+        front.arrivals[node],
+        mesh.fans.offsets[node],
+        mesh.fans.offsets[node + unsigned(1)],
+    )
+    all_round, excess = True, AHEAD
+    if arrival.doubt <= _MOST_DOUBT and not mesh.irregular[node]:
+        all_round, excess = survey_fan(mesh, signed(arrival.corner), last - first)
     # Other nodes pass their distance on too, which helps to drop windows early. The penalty lets a window
     # win a tie, since a shadow must be cast from the direction of rays that are there.
     penalty = 1.0 if all_round else 1 + MARGIN
     for index in range(first, last):
         corner = signed(mesh.fans.corners[unsigned(index)])
-        side, back = sides[unsigned(corner)], previous_side(corner)
-        _offer_straight(
-            mesh, query, front, node, next_side(corner), (distance + side.length) * penalty, _STRAIGHT_BACK
-        )
+        for edge in range(2 if mesh.sides[previous_side(corner)].across < 0 else 1):
+            _offer_along_edge(mesh, query, front, node, corner, edge == 1, penalty)
         if len(query.points):
             _offer_to_points(mesh, query, front, node, corner // 3)
         if all_round:
-            _offer_straight(mesh, query, front, node, back, distance + sides[back].length, -sides[back].turn)
-            _open_corner(mesh, front, node, corner, side.turn, side.turn, _AHEAD)
-    if excess.imag > LEAST_WIDTH:
-        _emit_into_shadow(mesh, query, front, node, last - first, excess)
+            turn = mesh.sides[unsigned(corner)].turn
+            _open_corner(mesh, front, node, corner, turn, turn, AHEAD)
+    for way in range(0 if all_round else 2 if excess == 0 else excess.imag > LEAST_WIDTH):
+        _emit_into_shadow(mesh, query, front, node, last - first, way == 0, excess)
 
 
 @routine

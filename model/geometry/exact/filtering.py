@@ -6,8 +6,11 @@ from ...kernels.compiled import inlined, routine, signed, unsigned
 from ...kernels.vectors import at, dot, inner, magnitude, minus, modulus, moved, outer
 from ..triangles import next_side
 from .front import Front, Query, goal_of
-from .mesh import BOUNDARY, IRREGULAR, SLIVER_SINE, Mesh
+from .mesh import BOUNDARY, IRREGULAR, Mesh
 from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, ROUNDING, Record, either, larger, smaller, span_between
+
+_IN_LINE = 1e-5
+"""A bend by this angle lengthens a path by less than the margin."""
 
 
 @inlined
@@ -25,7 +28,7 @@ def _goes_in_circles(window: Record, most_steps: int) -> bool:
 def _is_taken_over(mesh: Mesh, front: Front, window: Record, node: int, gap: float) -> bool:
     """Whether a node that lies in line with a window, `gap` from its origin, sends rays that are as good.
 
-    Along slivers and straight boundaries nothing is clearly shorter, and such windows would pile up.
+    Along a row of triangles with no area nothing is clearly shorter, and such windows would pile up.
     """
     return mesh.irregular[node] and front.distances[node] <= (window.offset + gap) * (1 + LEAST_WIDTH)
 
@@ -59,7 +62,7 @@ def filter_windows(mesh: Mesh, front: Front, count: int, radius: float) -> None:
             | (not nearest <= radius)
             | _goes_in_circles(window, len(sides))
         )
-        if height < SLIVER_SINE * aside and aside > NEAR_MISS * scale:
+        if height < _IN_LINE * aside and aside > NEAR_MISS * scale:
             near_end = left_end if past > 0 else side.node
             dropped |= _is_taken_over(
                 mesh, front, window, unsigned(near_end), modulus(complex(aside, height))

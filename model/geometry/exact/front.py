@@ -19,6 +19,7 @@ ARRIVAL = np.dtype(
         ("left", np.complex128),
         ("right", np.complex128),
         ("spoke", np.complex128),  # the direction of the corner's second edge, if the way ahead is 1
+        ("doubt", np.float64),  # the angle by which that may be wrong
         ("corner", np.int32),  # where it arrived, in the last triangle
         ("origin", np.int32),  # the slot that the last straight stretch left, or -1 at a source
         ("source", np.int32),  # the position in the request

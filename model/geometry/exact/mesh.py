@@ -23,7 +23,7 @@ SIDE = np.dtype(
 BOUNDARY, IRREGULAR = -1, -2
 """Values of `across`. An irregular edge has more than two faces, or two of opposite winding."""
 
-SLIVER_SINE = 1e-5
+_SLIVER_SINE = 1e-8
 """Directions are not trusted in a triangle that has an angle with a smaller sine."""
 _SHORT_SHARE = 0.1
 _SIXTY_DEGREES = complex(0.5, np.sqrt(0.75))
@@ -32,7 +32,7 @@ _SIXTY_DEGREES = complex(0.5, np.sqrt(0.75))
 class Mesh(NamedTuple):
     sides: Array
     irregular: Flags
-    """[nodes], those of a boundary, an irregular edge or a sliver."""
+    """[nodes], those of an edge with more than two faces, or of a triangle with next to no area."""
     fans: Fans
     triangles: Triangles
     positions: Floats
@@ -66,13 +66,14 @@ def _measure(positions: Floats, corners: Ints, mates: Ints, sides: Array, irregu
         _set_side(sides[first], ab_length, at_a, corners[first])
         _set_side(sides[second], bc_length, at_b, corners[second])
         _set_side(sides[third], ca_length, at_c, corners[third])
-        if doubled_area == 0 or smaller(at_a.imag, smaller(at_b.imag, at_c.imag)) < SLIVER_SINE:
+        if doubled_area == 0 or smaller(at_a.imag, smaller(at_b.imag, at_c.imag)) < _SLIVER_SINE:
             irregular[corners[first]] = irregular[corners[second]] = irregular[corners[third]] = True
     for side in range(len(corners)):
         mate = unsigned(mates[side])
         sides[side].across = mate
         if mates[mate] != side or corners[mate] == corners[side]:
             sides[side].across = BOUNDARY if mates[side] == side else IRREGULAR
+        if mates[mate] != side:
             irregular[corners[side]] = irregular[corners[next_side(side)]] = True
 
 

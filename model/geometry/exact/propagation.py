@@ -19,6 +19,7 @@ from .windows import MARGIN, larger, smaller
 DONE, PAUSED, NEEDS_ROOM = 0, 1, 2
 _RANK, _RANK_TOWARD_GOAL = 10, 3
 """Which of the sampled keys, in rising order, limits a pass."""
+_LONG_QUEUE = 64
 
 
 @inlined
@@ -29,11 +30,8 @@ def _begin(mesh: Mesh, query: Query, front: Front) -> None:
         if front.distances[slot] > 0:
             touch(mesh, query, front, slot)
             enqueue(front, slot)
-            front.distances[slot], front.arrivals[slot].origin, front.arrivals[slot].source = (
-                0.0,
-                -1,
-                position,
-            )
+            front.distances[slot], arrival = 0.0, front.arrivals[slot]
+            arrival.origin, arrival.source, arrival.doubt = -1, position, np.inf
     for slot in query.targets:
         if slot >= len(mesh.positions):
             triangle = query.point_triangles[slot - len(mesh.positions)]
@@ -53,6 +51,9 @@ def _set_limits(front: Front, rank: int) -> None:
         size += key < np.inf
     counts.limit = sample[size * rank // SAMPLES] if size else np.inf
     counts.node_limit = sample[0] if size else np.inf
+    if counts.queued > counts.windows + _LONG_QUEUE:  # looking through it would cost more than the pass
+        slot = front.queue[counts.work % counts.queued]
+        counts.node_limit = larger(counts.node_limit, front.distances[slot] + front.remaining[slot])
 
 
 @inlined
