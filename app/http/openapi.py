@@ -24,6 +24,7 @@ MeshId = Annotated[str, Path(description="The `id` in the answer to an upload.")
 
 _REFERENCE = "#/components/schemas/{model}"
 _BINARY = {"type": "string", "format": "binary"}
+_EITHER = "A form, or JSON. On this page, choose between them before you press *Try it out*."
 _referenced: dict[type[BaseModel], None] = {}
 
 
@@ -100,7 +101,11 @@ def operation(
     if array_body:
         # Generators of clients know only the second.
         accepted = {name: {"schema": _BINARY} for name in (NPY, "application/octet-stream")}
-    request_body = {"required": True, "description": array_body or "", "content": accepted}
+    request_body = {
+        "required": True,
+        "description": array_body or (_EITHER if form else ""),
+        "content": accepted,
+    }
     return {
         "status_code": first,
         "response_model": answer,

@@ -6,7 +6,8 @@ from contextlib import suppress
 # The numbers of mallopt(3)'s parameters.
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
-_LARGE_BLOCK_BYTES = 4 << 20
+_LARGE_BLOCK_BYTES = 8 << 20
+"""Above the buffers that a single path takes, which would otherwise be mapped anew for each."""
 
 
 def return_large_blocks_at_once() -> None:

@@ -19,8 +19,8 @@ from tests.service.shapes import sheet
 
 TRIES = 5
 SHAPE = sheet(100, bumps=2)
-UNCLAIMED_BYTES = 2 << 20
-"""The pieces of an answer that are being encoded, and the objects that any request has."""
+UNCLAIMED_BYTES = 9 << 20
+"""The objects that any request has, and the straightener's buffer, of which a path touches little."""
 
 
 def queries(vertices):
@@ -36,7 +36,7 @@ def queries(vertices):
 
     patch = np.argsort(np.linalg.norm(vertices - vertices[0], axis=1))[:100]
     count = len(vertices)
-    labels = (np.arange(count) * 50 // count).tolist()
+    labels = np.linalg.norm(vertices[:, None] - vertices[some(60)], axis=2).argmin(axis=1).tolist()
     array = io.BytesIO()
     np.save(array, some(100, 2))
     distances = {
@@ -52,7 +52,7 @@ def queries(vertices):
         "nearest in a patch": {"sources": points(500, patch), "targets": points(500, patch), "nearest": True},
         "nearest walked": {"sources": some(8), "targets": some(8), "nearest": True, "method": "walk"},
         "narrow matrix": {"sources": some(10), "targets": some(10)},
-        "wide matrix": {"sources": some(64), "targets": some(10_000)},
+        "wide matrix": {"sources": some(100), "targets": some(30_000)},
         "tall matrix": {"sources": some(20_000), "targets": some(32)},
         "matrix in a patch": {"sources": points(300, patch)},
         "walked matrix": {"sources": some(8), "method": "walk"},
@@ -69,7 +69,7 @@ def queries(vertices):
     }
     neighborhoods = {
         "few neighbours": {"sources": some(5000), "k": 2},
-        "many neighbours": {"sources": some(100), "k": 2000},
+        "many neighbours": {"sources": some(250), "k": 2000},
         "radius": {"sources": some(1000), "radius": size / 30},
         "walked neighbours": {"sources": some(20), "k": 20, "method": "walk"},
         "exact neighbours": {"sources": some(100), "k": 100, "method": "exact"},

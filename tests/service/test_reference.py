@@ -40,11 +40,11 @@ def execute(page, operation, mesh=None, file=None, media_type=None):
     """Press "Try it out" and "Execute", having changed nothing but the id and the file."""
     block = page.locator(f".opblock[id$='-{operation}']")
     block.locator(".opblock-summary-control").click()
+    if media_type:
+        block.locator(".body-param-content-type select").select_option(media_type)
     block.locator(".try-out__btn").first.wait_for()
     if not block.locator(".try-out__btn.cancel").count():
         block.locator(".try-out__btn").click()
-    if media_type:
-        block.locator(".body-param-content-type select").select_option(media_type)
     block.locator(".execute").wait_for()
     for box in block.locator("tr[data-param-name=id] input").all():
         box.fill(mesh)

@@ -1,7 +1,7 @@
 """The types of requests' fields. Lists become arrays as they are validated."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, GetPydanticSchema, WithJsonSchema
@@ -93,5 +93,13 @@ Classes = Annotated[str, AfterValidator(_parse_classes)]
 _Share = Annotated[Number, Field(ge=0, lt=1)]
 Weld = Annotated[
     _Share | None,
-    BeforeValidator(_parse_weld, json_schema_input_type=_Share | Literal["off"] | None),
+    BeforeValidator(_parse_weld),
+    WithJsonSchema(
+        {
+            "anyOf": [
+                {"type": "number", "minimum": 0, "exclusiveMaximum": 1},
+                {"type": "string", "enum": ["off"]},
+            ]
+        }
+    ),
 ]
