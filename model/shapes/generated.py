@@ -1,6 +1,7 @@
 """Generated shapes: limbs, fingers, handles and holes, on even and uneven sampling. Needs no torch."""
 
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -142,7 +143,7 @@ def ring(random: np.random.Generator) -> Mesh:
     return _pierced(random, mesh, random.choice([0, 0, 5]))
 
 
-def sample_shape() -> Mesh:
+def hand() -> Mesh:
     """A hand whose thumb touches its first finger, in centimetres: near in space is far on the skin."""
     bones: list[tuple[float, list[tuple[float, float, float]]]] = [
         (2.0, [(0, -5, 0), (0, 0, 0)]),
@@ -160,3 +161,9 @@ def sample_shape() -> Mesh:
     ]
     mesh = smoothed(_skin(capsules, 0.022), 8)
     return Mesh(mesh.vertices * 10, mesh.faces)
+
+
+def sample_shape() -> Mesh:
+    """`hand()` as it is shipped, so that serving it needs no scikit-image."""
+    with np.load(Path(__file__).with_name("hand.npz")) as arrays:
+        return Mesh(**arrays)
