@@ -21,7 +21,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from graphwalks import Point, Surface
+from graphwalks import Engine, Point, Surface
 from graphwalks.formats import is_supported
 from graphwalks.kernels.arrays import Floats, Longs
 
@@ -66,8 +66,8 @@ def in_process(python: str, code: str, points: Floats, sources: Longs) -> Floats
         return np.load(Path(folder, "found.npy"))
 
 
-def ours(points: Floats, sources: Longs) -> Floats:
-    cloud = Surface(points)
+def ours(points: Floats, sources: Longs, engine: Engine | None = None) -> Floats:
+    cloud = Surface(points, engine=engine)
     return np.array([cloud.distances(source) for source in sources])
 
 
@@ -112,6 +112,11 @@ def error_of(method: Method, cloud: Cloud) -> float:
     found = method(cloud.points, cloud.sources)[:, cloud.targets]
     comparable = (cloud.truth > 0) & np.isfinite(cloud.truth)
     return float(np.fmin(np.abs(found[comparable] / cloud.truth[comparable] - 1), 1).mean())
+
+
+def paths_in(folder: Path, names: list[str] | None) -> list[Path]:
+    paths = [path for path in sorted(folder.iterdir()) if is_supported(path.name)]
+    return [path for path in paths if not names or path.stem in names]
 
 
 def print_row(*cells: str) -> None:
@@ -159,8 +164,7 @@ def main() -> None:
     parser.add_argument("--baseline", help="the Python of another GraphWalks install, to compare with")
     parser.add_argument("--set-up", nargs="+", type=int, help="time `prepare` at these sizes instead")
     options = parser.parse_args()
-    paths = [path for path in sorted(options.folder.iterdir()) if is_supported(path.name)]
-    paths = [path for path in paths if not options.shapes or path.stem in options.shapes]
+    paths = paths_in(options.folder, options.shapes)
     if options.set_up:
         compare_set_up(paths[0], options)
     else:

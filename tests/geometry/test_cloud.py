@@ -1,11 +1,18 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.transform import Rotation
 
-from graphwalks.geometry.cloud.graph import neighbor_graph
+from graphwalks.geometry.cloud.linking import link_cloud
 from graphwalks.geometry.graph import label_components, tails_of
+from graphwalks.network.linker.cpu import judge_cloud
+from graphwalks.network.weights import shipped_part
+from graphwalks.work import Workers
+
+from .clouds import grid, scattered, sphere
 
 SOURCES = [0, 7, 100]
 
@@ -15,8 +22,13 @@ def random():
     return np.random.default_rng(0)
 
 
-def graph_of(points, neighbors=None, max_link=None):
-    return neighbor_graph(np.ascontiguousarray(points, float), neighbors, max_link)
+def linked(points, neighbors=None, max_link=None, avoided=None):
+    judge = partial(judge_cloud, shipped_part("linker").tensors, Workers(1))
+    return link_cloud(np.ascontiguousarray(points, float), judge, neighbors, max_link, avoided)
+
+
+def graph_of(points, *arguments, **options):
+    return linked(points, *arguments, **options).graph
 
 
 def distances(graph, sources=SOURCES):
@@ -40,20 +52,6 @@ def piece_count(points, **options):
 def links(graph, names=None):
     ends = np.array([tails_of(graph), graph.neighbors])
     return set(zip(*(ends if names is None else names[ends]).tolist(), strict=True))
-
-
-def scattered(random, count):
-    """A flat square with one point to the unit of area."""
-    return np.column_stack([random.random((count, 2)) * np.sqrt(count), np.zeros(count)])
-
-
-def grid(columns, rows):
-    return np.mgrid[:columns, :rows, :1].reshape(3, -1).T.astype(float)
-
-
-def sphere(random, count):
-    points = random.normal(size=(count, 3))
-    return points / np.linalg.norm(points, axis=1, keepdims=True)
 
 
 def scan_lines(random, ratio, noise):
@@ -188,8 +186,7 @@ def test_unwelded_duplicates_are_no_distance_apart(copies, random):
 
 
 def test_links_are_straight_and_go_both_ways(random):
-    points = scan_lines(random, 8, 0.1)
-    graph = graph_of(points)
+    points, graph = linked(scan_lines(random, 8, 0.1))
     np.testing.assert_allclose(
         graph.lengths, np.linalg.norm(points[tails_of(graph)] - points[graph.neighbors], axis=1)
     )

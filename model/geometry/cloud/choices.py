@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...kernels.arrays import Flags, Floats, Ints, Singles
+from ...kernels.arrays import Flags, Floats, Ints, Longs, Singles
 from ...kernels.compiled import inlined, kernel
 from ...kernels.vectors import at, squared_gap
 from ..graph import Graph, separation
@@ -42,6 +42,45 @@ def agree(nearest: Ints, leaps: Singles, corners: Singles) -> None:
                 ) / 2
             elif other < 0:
                 leaps[point, rank] = np.inf
+
+
+@inlined
+def _meet(nearest: Ints, trusted: Flags, point: int, other: int, known_to: Ints) -> bool:
+    """Whether both trust a link to the same point, or `other` trusts its link to `point`."""
+    known_to[point] = point
+    for rank in range(nearest.shape[1]):
+        if trusted[point, rank]:
+            known_to[nearest[point, rank]] = point
+    for rank in range(nearest.shape[1]):
+        if trusted[other, rank] and known_to[nearest[other, rank]] == point:
+            return True
+    return False
+
+
+@kernel
+def close_cracks(nearest: Ints, trusted: Flags, plausible: Flags, waiting: Longs, graph: Graph) -> None:
+    """At `waiting` points, trust the links of `graph`, then `plausible` ones whose ends trust one point.
+
+    A crack closes from its tip inwards. A leap has no such start, so no new way around the shape opens.
+    """
+    known_to = np.full(len(nearest), -1, np.int32)
+    for point in waiting:
+        for link in range(graph.offsets[point], graph.offsets[point + 1]):
+            rank = _rank_of(nearest, point, graph.neighbors[link])
+            if rank >= 0:
+                trusted[point, rank] = True
+    changed_in, sweep, is_settled = np.zeros(len(nearest), np.int32), 0, False
+    while not is_settled:
+        is_settled = True
+        for point in waiting:
+            for rank, other in enumerate(nearest[point]):
+                if trusted[point, rank] or not plausible[point, rank]:
+                    continue
+                if max(changed_in[point], changed_in[other]) >= sweep and _meet(
+                    nearest, trusted, point, other, known_to
+                ):
+                    trusted[point, rank], changed_in[point], is_settled = True, sweep + 1, False
+        sweep += 1
 
 
 @kernel

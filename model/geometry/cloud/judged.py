@@ -28,6 +28,12 @@ class Judged(NamedTuple):
         squares = xx * x * x + yy * y * y + zz * z * z + 2 * (xy * x * y + xz * x * z + yz * y * z)
         return np.sqrt(squares.clip(0))
 
+    def slopes(self, tails: Ints, heads: Ints) -> Floats:
+        """The share of its length by which each link rises off the plane of either end, at most."""
+        steps = self.positions[heads] - self.positions[tails]
+        rises = np.maximum(self.rises(tails, steps), self.rises(heads, steps))
+        return rises / np.linalg.norm(steps, axis=1).clip(np.finfo(float).tiny)
+
 
 Judge = Callable[[Floats, Ints], Judged]
 """Takes distinct points and the table of their `NEAREST` neighbours."""

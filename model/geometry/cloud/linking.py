@@ -1,8 +1,8 @@
 """The graph of a point cloud: dense along the surface, with no leap between nearby sheets.
 
 The cloud is thinned until it is even. The linker moves the kept points onto the surface and judges the
-links to their neighbours. Adjacent points with a trusted link are joined, fragments are tied on, shortcuts
-straighten the result, and the points that thinning dropped follow their owners.
+links to their neighbours. Adjacent points with a trusted link are joined, fragments are tied on, cracks
+are closed, shortcuts straighten the result, and the points that thinning dropped follow their owners.
 """
 
 from typing import NamedTuple
@@ -11,9 +11,18 @@ import numpy as np
 
 from ...kernels.arrays import Flags, Floats, Ints, spans
 from ...work import checkpoint
-from ..graph import Graph, separations, straight_graph
+from ..graph import Graph, label_components, separations, straight_graph
 from ..weld import first_copies
-from .choices import Links, agree, choose_adjacent, choose_inherited, choose_shortcuts, joined, links_of
+from .choices import (
+    Links,
+    agree,
+    choose_adjacent,
+    choose_inherited,
+    choose_shortcuts,
+    close_cracks,
+    joined,
+    links_of,
+)
 from .judged import Judge, Judged
 from .nearest import NEAREST, find_nearest
 from .obstacles import Obstacles
@@ -23,13 +32,19 @@ from .thinning import Thinned, thin
 # A point that would move by less than this many units stays where it is, as most do on a clean cloud.
 _LEAST_SHIFT = 0.03
 # A link is trusted if its log odds of being a leap are below the first of these, and never above the second.
-_SURE, _DOUBTFUL = -2.0, 1.0
+_SURE, _DOUBTFUL = -3.0, 1.0
 # In between, they may exceed by this margin those of the link that ranks so high at either end.
-_MARGIN, _BENCHMARK_RANK = 1.0, 4
+_MARGIN, _BENCHMARK_RANK = 1.15, 4
+# A link that rises off neither end's plane by this share is trusted, however the density changes along it.
+_FLAT = 0.02
+# A crack is closed with links whose log odds of being a leap are below this.
+_PLAUSIBLE = -0.75
+# Adjacent points that lie this many units apart have a slit between them.
+_SLIT = 1.1
 # The log odds below which a link cuts no corner.
-_CORNER = 0.0
+_CORNER = -0.7
 # How much longer than a shortcut the way over adjacent points may be: if it cuts no corner, and in any case.
-_DETOUR, _STRAIGHT = 1.7, 1.08
+_DETOUR, _STRAIGHT = 1.7, 1.02
 # A dropped point links to its owner's neighbours where the way over the owner may be this much longer.
 _NOTICEABLE = 0.05
 
@@ -91,16 +106,36 @@ def _trusted(judged: Judged) -> Flags:
     """Where the linker doubts every link, as on a thin and noisy limb, the best ones must do."""
     benchmarks = np.partition(judged.leaps, _BENCHMARK_RANK, axis=1)[:, _BENCHMARK_RANK] + _MARGIN
     limits = benchmarks.clip(_SURE, _DOUBTFUL)
-    return (judged.leaps < limits[:, None]) & (judged.leaps < limits[judged.nearest])
+    trusted = (judged.leaps < limits[:, None]) & (judged.leaps < limits[judged.nearest])
+    doubted = ~trusted & (judged.nearest >= 0)
+    trusted[doubted] = judged.slopes(*links_of(judged.nearest, doubted)) < _FLAT
+    return trusted
+
+
+def _link_adjacent(judged: Judged, trusted: Flags, obstacles: Obstacles) -> Links:
+    """All but those that avoided points block, or that cross a slit which there is a way around."""
+    positions, units = judged.positions, judged.units
+    tails, heads = links_of(judged.nearest, choose_adjacent(positions, judged.nearest, trusted))
+    allowed = obstacles.is_open(tails, heads)
+    tails, heads = tails[allowed], heads[allowed]
+    kept = separations(positions, tails, heads) < _SLIT * np.maximum(units[tails], units[heads])
+    labels = label_components(straight_graph(positions, tails[kept], heads[kept]))
+    kept |= labels[tails] != labels[heads]
+    return tails[kept], heads[kept]
 
 
 def _link_even(judged: Judged, count: int, obstacles: Obstacles) -> tuple[Graph, Links]:
     """The graph of adjacent points, and all links."""
     positions, nearest = judged.positions, judged.nearest
-    tails, heads = links_of(nearest, choose_adjacent(positions, nearest, _trusted(judged)))
-    allowed = obstacles.is_open(tails, heads)
+    trusted = _trusted(judged)
+    links = _link_adjacent(judged, trusted, obstacles)
     candidates = nearest if count <= NEAREST else find_nearest(positions, count)
-    links = join_pieces(judged, candidates, (tails[allowed], heads[allowed]), obstacles.is_open)
+    links = join_pieces(judged, candidates, links, obstacles.is_open)
+    plausible = judged.leaps < _PLAUSIBLE
+    if len(waiting := np.flatnonzero((plausible & ~trusted).any(axis=1))):
+        checkpoint()
+        close_cracks(nearest, trusted, plausible, waiting, straight_graph(positions, *links))
+        links = joined(links, _link_adjacent(judged, trusted, obstacles))
     adjacency = straight_graph(positions, *links)
 
     checkpoint()

@@ -48,11 +48,8 @@ def _seams(judged: Judged, candidates: Ints, labels: Ints, is_large: Flags, is_o
     """Links across the gaps that cut one sheet into pieces."""
     crossing = (candidates >= 0) & (labels[candidates] != labels[:, None])
     crossing &= is_large[candidates] & is_large[:, None]
-    tails, heads = links_of(candidates, crossing)
-    steps = judged.positions[heads] - judged.positions[tails]
-    steepest = np.maximum(judged.rises(tails, steps), judged.rises(heads, steps))
     level = np.zeros_like(crossing)
-    level[crossing] = steepest <= _LEVEL * np.linalg.norm(steps, axis=1)
+    level[crossing] = judged.slopes(*links_of(candidates, crossing)) <= _LEVEL
     tails, heads = links_of(candidates, choose_adjacent(judged.positions, candidates, level))
     allowed = is_open(tails, heads)
     return tails[allowed], heads[allowed]
@@ -72,9 +69,12 @@ def _ties(judged: Judged, pieces: Ints, is_open: IsOpen) -> Links:
     leaps = np.append(judged.leaps[crossing], np.full(len(far[0]), np.inf))
 
     order = np.lexsort([separations(positions, tails, heads), leaps])
-    order = order[is_open(tails[order], heads[order])]
     ends = np.sort([pieces[tails[order]], pieces[heads[order]]], axis=0)
-    ranks = np.unique(ends[0].astype(np.int64) * count + ends[1], return_index=True)[1]
+    allowed, pairs = is_open(tails[order], heads[order]), ends[0].astype(np.int64) * count + ends[1]
+    if not allowed.all():  # one link that slips past an avoided band must not undo it
+        kinds = np.unique(pairs, return_inverse=True)[1]
+        allowed &= (2 * np.bincount(kinds, allowed) >= np.bincount(kinds))[kinds]
+    ranks = np.flatnonzero(allowed)[np.unique(pairs[allowed], return_index=True)[1]]
     forest = minimum_spanning_tree(csr_array((ranks + 1.0, tuple(ends[:, ranks])), (count, count)))
     ties = order[forest.data.astype(np.int64) - 1]
     return tails[ties], heads[ties]

@@ -1,6 +1,5 @@
 """The linker's training: one fresh scan a step, and as many steps an epoch as there are patches."""
 
-import math
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -48,7 +47,7 @@ def _loss(linker: Linker, scan: Scan) -> torch.Tensor:
 
 
 def train_linker(run: Run, aggregations: Sequence[str] = AGGREGATIONS) -> Arrays:
-    """The tensors of the epoch with the least loss on held-out scans."""
+    """The last epoch's tensors. The learning rate falls to 0, and earlier ones link less well."""
     recipe, random = run.recipe, np.random.default_rng(run.recipe.seed)
     each = _HELD_OUT_PATCHES_A_SHAPE
     held_out = _patches(run, run.held_out_files, each, each * recipe.held_out_shapes, random)
@@ -59,7 +58,6 @@ def train_linker(run: Run, aggregations: Sequence[str] = AGGREGATIONS) -> Arrays
     torch.manual_seed(recipe.seed)
     linker = Linker(aggregations).to(run.device)
     optimizer, steps = Soap(linker.parameters(), _LEARNING_RATE), recipe.epochs * len(patches)
-    least, best = math.inf, {}
     for epoch in range(recipe.epochs):
         losses = []
         for step in range(epoch * len(patches), (epoch + 1) * len(patches)):
@@ -75,8 +73,5 @@ def train_linker(run: Run, aggregations: Sequence[str] = AGGREGATIONS) -> Arrays
                 losses.append(loss.item())
         with torch.no_grad():
             error = float(np.mean([_loss(linker, scan).item() for scan in exam]))
-        if is_best := error < least:
-            least = error
-            best = {name: tensor.cpu().numpy().copy() for name, tensor in linker.state_dict().items()}
-        run.report(Epoch(epoch + 1, float(np.mean(losses)), error, is_best))
-    return best
+        run.report(Epoch(epoch + 1, float(np.mean(losses)), error, epoch + 1 == recipe.epochs))
+    return {name: tensor.cpu().numpy() for name, tensor in linker.state_dict().items()}
