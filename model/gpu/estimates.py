@@ -51,10 +51,11 @@ def look_up(space: Any, portals: Any, traits: Traits, pairs: Tensor) -> Evidence
     pairs, rows = pairs.sort(1).values, torch.arange(len(pairs), device=pairs.device)
     blocks, others = portals.blocks[pairs].long().unbind(1)
     shared, units = (blocks == others) & (blocks != NO_BLOCK), portals.units[blocks]
-    spacing = torch.where(shared, portals.spacings[blocks], 0).amax(1)
     distances = portals.codes[pairs].int().square()
     lanes = torch.arange(distances.shape[2], dtype=torch.int32, device=pairs.device) % LANES
-    keys = (distances[:, 0] + distances[:, 1]) // LANES * LANES + lanes
+    sums = distances[:, 0] + distances[:, 1]
+    keys = sums // LANES * LANES + lanes
+    cut_bound = _best_portal(sums - portals.detours[blocks].flatten(1), units, shared)[0].clamp(min=0)
     portal = _best_portal(keys, units, shared)[1]
     slot = portal // LANES
     block, unit = blocks[rows, slot], units[rows, slot]
@@ -67,11 +68,11 @@ def look_up(space: Any, portals: Any, traits: Traits, pairs: Tensor) -> Evidence
 
     here, there = space.anchors.table[pairs].unbind(1)
     anchored = (here - there).abs().amax(1).double() * space.anchors.unit
-    detour = (here + there).amin(1).double() * space.anchors.unit
+    over_anchor = (here + there).amin(1).double() * space.anchors.unit
     straight = space.positions[pairs].diff(dim=1).norm(dim=2)[:, 0] * space.stretch
-    upper = (legs[:, :, 0].sum(1) * unit).minimum(detour)
+    upper = (legs[:, :, 0].sum(1) * unit).minimum(over_anchor).maximum(straight)
     route = crossings[..., 0].amin(1).minimum(upper)
-    lower = (anchored * traits.slack).maximum(straight).minimum(upper)
+    lower = (anchored.maximum(cut_bound) * traits.slack).maximum(straight).minimum(upper)
     here, there = distances.view(len(pairs), 2, -1, LANES)[rows, :, slot].unbind(1)
     edges = portals.edge_lengths[pairs]
 
@@ -81,14 +82,14 @@ def look_up(space: Any, portals: Any, traits: Traits, pairs: Tensor) -> Evidence
         column.ANCHORED: anchored,
         column.STRAIGHT: straight,
         column.PORTAL_BOUND: (here - there).abs().amax(1) * unit,
-        column.DETOUR: detour,
+        column.CUT_BOUND: cut_bound,
+        column.OVER_ANCHOR: over_anchor,
         column.RUNNER_UP: _best_portal(keys.scatter(1, used, NO_KEY), units, shared)[0],
     }.items():
         ratios[:, place] = length / route - 1
     for place, length in {
         column.SHORTER_EDGE: edges.amin(1),
         column.LONGER_EDGE: edges.amax(1),
-        column.SPACING: spacing,
         column.NEAR_LEG: legs[:, 0, 0] * unit,
     }.items():
         ratios[:, place] = (length / route).clamp(max=LARGEST_SHARE)
@@ -98,9 +99,7 @@ def look_up(space: Any, portals: Any, traits: Traits, pairs: Tensor) -> Evidence
     ratios[:, column.KIND], ratios[:, column.HAS_COSTS] = traits.kind, traits.has_costs
 
     is_same, components = pairs[:, 0] == pairs[:, 1], space.components[pairs]
-    is_known = (
-        shared[:, 0] & (blocks != others).any(1) & (spacing < torch.inf) & (route > SHORTEST_ROUTE * unit)
-    )
+    is_known = shared[:, 0] & (blocks != others).any(1) & (route > SHORTEST_ROUTE * unit)
     return Evidence(
         ratios.where(is_known[:, None], 0).float(),
         lower.where(is_known, 0).where(components[:, 0] == components[:, 1], torch.inf),

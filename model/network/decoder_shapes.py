@@ -2,7 +2,7 @@
 
 from ..geometry.portals.evidence import RATIOS
 
-HIDDEN = 48
+HIDDEN = 64
 FINE_SCALE, COARSE_SCALE = 0.004, 0.15
 """Each ratio `x` enters as `x / (|x| + scale)` at both scales, which magnifies small ones and bounds all."""
 OUTPUTS = 4

@@ -3,13 +3,16 @@
 import math
 from typing import Any
 
-from ..geometry.portals.evidence import ANCHORED, UPPER, Evidence
+from ..geometry.portals.evidence import ANCHORED, LONGER_EDGE, UPPER, Evidence
 from .decoder_shapes import ANCHORED_SCALE, OFFSET_SCALE, UPPER_SCALE, USUAL_LOG_DOUBT
 
 MOST_DOUBT = 0.005
-"""A pair is searched if the decoder expects a larger relative error than this."""
-LOOSEST_BOUNDS = 2.0
-"""Or if its upper bound is more than this times its lower one, whatever the decoder says."""
+"""A pair is searched if the decoder expects a larger relative error than this, and its bounds allow one."""
+FEWEST_EDGES = 4
+"""Or if it is only this many edges long, where a search is quick."""
+MOST_RISK, WIDEST_BOUNDS = 0.0003, 0.25
+"""Or if its bounds differ by a larger share than the first over the doubt, or than the second."""
+_LOG_DOUBT_RANGE = -20, 20
 
 
 def correction(ratios: Any, outputs: Any) -> Any:
@@ -27,5 +30,7 @@ def decoded(evidence: Evidence, outputs: Any) -> tuple[Any, Any]:
     """Each pair's distance, within its bounds, and whether it must be searched instead."""
     ratios, lower, route, upper = evidence
     distances = (route + route * correction(ratios, outputs)).clip(lower, upper)
-    is_doubted = (log_doubt(outputs) > math.log(MOST_DOUBT)) & (upper > lower * (1 + MOST_DOUBT))
-    return distances, is_doubted | (upper > lower * LOOSEST_BOUNDS)
+    doubt = math.e ** log_doubt(outputs).clip(*_LOG_DOUBT_RANGE)
+    is_unsure = (doubt > MOST_DOUBT) | (ratios[:, LONGER_EDGE] > 1 / FEWEST_EDGES)
+    is_wide = upper > lower * (1 + (MOST_RISK / doubt).clip(max=WIDEST_BOUNDS))
+    return distances, is_wide | (is_unsure & (upper > lower * (1 + MOST_DOUBT)))

@@ -22,7 +22,7 @@ _CHUNK_SIZES = 1024, 4096
 
 
 def traits_of(tables: MetricTables) -> Traits:
-    has_costs = float(tables.shared.costs is not None)
+    has_costs = float(tables.has_costs)
     if tables.metric == "surface":
         return Traits(1.0, has_costs, _TAUT_SLACK)
     return Traits(-1.0 if len(tables.shared.definition.faces) else 0.0, has_costs, 1.0)
@@ -69,4 +69,4 @@ def estimated_lengths(
         distances, doubtful = decode(np.ascontiguousarray(pairs.ends))
     if len(rows := doubtful.nonzero()[0]):
         distances[rows] = pair_lengths(tables, _in_order(pairs, rows), options._replace(method="search"))
-    return distances.round() if str(tables.metric) == "hops" else distances
+    return distances.round() if tables.metric == "hops" else distances

@@ -23,6 +23,8 @@ _SMALLEST_LEAF, _MOST_LEAVES = 64, 512
 _BAND_NODES_PER_PORTAL = 4
 _SHARE_OF_SPARE_SLOTS = 1 / 3
 """What one cut may take of the slots that the cells below it do not need for a block each."""
+_LARGEST_ROUNDING = 2 * LARGEST_CODE + LANES
+"""Of a distance by its code, and of a sum by the lane in its key, in units."""
 
 
 class _Cell(NamedTuple):
@@ -35,7 +37,7 @@ class _Blocks(NamedTuple):
     """One cut's rows of the arrays that `Portals` has for each block."""
 
     units: Floats
-    spacings: Floats
+    detours: Ints
     neighbors: Shorts
     gaps: Shorts
 
@@ -78,6 +80,17 @@ def _neighbors_along_cut(between: Shorts, first_column: int) -> tuple[Shorts, Sh
     return neighbors, gaps
 
 
+def _detours(codes: Shorts, asides: Floats | float) -> Ints:
+    """From the `codes` [places, lanes] of the places where routes cross, which they may miss by `asides`."""
+    radii = np.zeros(codes.shape[1])
+    np.maximum.at(radii, codes.argmin(axis=1), np.square(codes.min(axis=1), dtype=float) + asides)
+    return (
+        np.minimum(2 * (radii + _LARGEST_ROUNDING), np.iinfo(np.int32).max)
+        .astype(np.int32)
+        .reshape(-1, LANES)
+    )
+
+
 class _Builder:
     def __init__(self, graph: Graph, edges: Graph, components: Ints) -> None:
         self._graph, self._edges, largest = graph, edges, int(np.bincount(components).max())
@@ -113,9 +126,9 @@ class _Builder:
         is_same = self._graph is self._edges
         graph = edges if is_same else induced(self._graph, cell.nodes, self._groups, self._places)
         cut = cut_in_two(edges, scratch)
-        band, longest_edge = band_of(edges, cut.sides)
+        band, crossing_edges = band_of(edges, cut.sides)
         count = self._block_count(cell, len(band))
-        portals, covers = spread_portals(edges, cut.sides, band, count * LANES)
+        portals = spread_portals(edges, cut.sides, band, count * LANES)
         if count > 1:  # portals that lie together settle in fewer passes
             places = cut.coordinates[:, portals]
             portals = portals[places[np.ptp(places, axis=1).argmax()].argsort()]
@@ -130,13 +143,13 @@ class _Builder:
             relax_lanes(graph, NO_PORTS, sources, cut.orders, 1 / link_unit, float(FAR), distances)
             _encode(distances, link_unit / unit, len(sources), cell.nodes, first + start, self.codes)
 
-        between = self.codes[cell.nodes[portals], first : first + count * LANES]
-        neighbors, gaps = _neighbors_along_cut(between, first)
-        spacing = max(unit * int(gaps[:, 0].max()) ** 2, longest_edge) if covers else np.inf
+        columns, is_near = slice(first, first + count * LANES), cut.sides[band] == 0
+        neighbors, gaps = _neighbors_along_cut(self.codes[cell.nodes[portals], columns], first)
+        # A route along edges crosses at a node of the near side, and one across faces up to an edge away.
+        asides = 0.0 if is_same else crossing_edges[is_near] / unit
+        detours = _detours(self.codes[cell.nodes[band[is_near]], columns], asides)
         shape = (count, LANES, SIDES)
-        blocks = _Blocks(
-            np.full(count, unit), np.full(count, spacing), neighbors.reshape(shape), gaps.reshape(shape)
-        )
+        blocks = _Blocks(np.full(count, unit), detours, neighbors.reshape(shape), gaps.reshape(shape))
         own = np.arange(len(cell.nodes), dtype=np.int32)
         pieces = label_components(induced(edges, own, cut.sides, own))
         return blocks, self.cells_among(cell.nodes, pieces, cell.slot + count)
@@ -149,7 +162,7 @@ def build_portals(
     builder, node_count = _Builder(graph, edges, components), len(components)
     owners = np.full((node_count, builder.slots), NO_BLOCK, np.int32)
     # The first block is nobody's, so that no array is empty.
-    parts = [_Blocks(np.ones(1), np.ones(1), *np.zeros((2, 1, LANES, SIDES), np.int16))]
+    parts = [_Blocks(np.ones(1), np.zeros((1, LANES), np.int32), *np.zeros((2, 1, LANES, SIDES), np.int16))]
     cells, block_count = builder.cells_among(np.arange(node_count, dtype=np.int32), components, 0), 1
 
     def cut(cell: _Cell) -> tuple[_Blocks, list[_Cell]]:

@@ -88,22 +88,22 @@ def cut_in_two(edges: Graph, scratch: Scratch) -> Cut:
 
 
 @kernel
-def band_of(edges: Graph, sides: Ints) -> tuple[Ints, float]:
-    """The nodes that have an edge across the cut, and the longest such edge."""
-    band, count, longest = np.empty(len(sides), np.int32), 0, 0.0
+def band_of(edges: Graph, sides: Ints) -> tuple[Ints, Floats]:
+    """The nodes that have an edge across the cut, and the longest such edge of each."""
+    band, lengths, count = np.empty(len(sides), np.int32), np.empty(len(sides)), 0
     for node in range(len(sides)):
-        crosses = False
+        longest = -1.0
         for link in range(edges.offsets[node], edges.offsets[node + 1]):
             if sides[edges.neighbors[link]] != sides[node]:
-                crosses, longest = True, max(longest, edges.lengths[link])
-        band[count] = node
-        count += crosses
-    return band[:count], longest
+                longest = max(longest, edges.lengths[link])
+        band[count], lengths[count] = node, longest
+        count += longest >= 0
+    return band[:count], lengths[:count]
 
 
 @kernel
-def spread_portals(edges: Graph, sides: Ints, band: Ints, most: int) -> tuple[Ints, bool]:
-    """Farthest-point samples along the band, and whether each connected piece of it has one.
+def spread_portals(edges: Graph, sides: Ints, band: Ints, most: int) -> Ints:
+    """Farthest-point samples along the band. Each connected piece of it gets one before any gets two.
 
     An edge counts as the root of its length, which crowds the portals somewhat where the vertices crowd.
     """
@@ -119,7 +119,7 @@ def spread_portals(edges: Graph, sides: Ints, band: Ints, most: int) -> tuple[In
             if priority > best:
                 furthest, best = node, priority
         if count == most or not best:
-            return portals[:count], best < _UNREACHED * _FAR_SIDE_PRIORITY
+            return portals[:count]
         portals[count], distances[furthest], queue[0], head, size = furthest, 0.0, furthest, 0, 1
         while head < size:
             node = queue[head % len(band)]

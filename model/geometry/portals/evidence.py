@@ -2,12 +2,11 @@
 
 from typing import Any, NamedTuple
 
-UPPER, ANCHORED, STRAIGHT, PORTAL_BOUND, DETOUR, RUNNER_UP = range(6)
-"""Columns for relative differences from the route: of the upper bound; the lower bounds of the anchors,
-the straight line and the best portal's block; the ways over the best anchor and the next best portal."""
-SHORTER_EDGE, LONGER_EDGE, SPACING, NEAR_LEG = range(6, 10)
-"""Columns for a length as a share of the route: the edges at its ends, the widest gap in a cut of the pair's
-cells, and the nearer end's distance to the best portal."""
+UPPER, ANCHORED, STRAIGHT, PORTAL_BOUND, CUT_BOUND, OVER_ANCHOR, RUNNER_UP = range(7)
+"""Columns for relative differences from the route. Of the upper bound; of the lower bounds from the anchors,
+the straight line, the best portal's block and the cuts; of the ways over an anchor and the next portal."""
+SHORTER_EDGE, LONGER_EDGE, NEAR_LEG = range(7, 10)
+"""Columns for shares of the route: the edges at its ends, and the nearer end's way to the best portal."""
 FIRST_SIDE, PER_SIDE = 10, 4
 """For the gap on each side of the best portal, the more promising first: the relative difference of the way
 across it, its width's share, and the slope along it of the distance from the nearer and the further end."""

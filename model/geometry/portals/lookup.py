@@ -68,18 +68,20 @@ def _prefetch(space: Space, portals: Portals, node: int) -> None:
 
 @inlined
 def _fill_keys(portals: Portals, first: int, second: int, keys: Ints) -> tuple[int, float]:
-    """How many slots two nodes share, or 0 if their leaves are the same or siblings; and the widest gap."""
-    spacing = 0.0
+    """How many slots two nodes share, or 0 if their leaves are the same or siblings; and a lower bound on
+    every route across those slots' cuts."""
+    bound = np.inf
     for slot in range(portals.blocks.shape[1]):
         block = _block(portals, first, slot)
         if block != _block(portals, second, slot):
-            return slot, spacing
+            return slot, max(bound, 0.0)
         if block == NO_BLOCK:
             break
         sums = _block_distances(portals, first, slot) + _block_distances(portals, second, slot)
         simd.store(keys, slot, sums / LANES * LANES + simd.load(_LANE_NUMBERS, 0, LANES))
-        spacing = max(spacing, portals.spacings[unsigned(block)])
-    return 0, spacing
+        least = simd.smallest(sums - simd.load(portals.detours, block, LANES))
+        bound = min(bound, least * portals.units[unsigned(block)])
+    return 0, 0.0
 
 
 @inlined
@@ -131,17 +133,15 @@ def _look_up(
         return 0.0, 1.0, 0.0
     if space.components[unsigned(near)] != space.components[unsigned(far)]:
         return np.inf, 1.0, np.inf
-    shared, spacing = _fill_keys(portals, near, far, keys)
-    if not shared or spacing == np.inf:
+    shared, cut_bound = _fill_keys(portals, near, far, keys)
+    if not shared:
         return 0.0, 1.0, np.inf
     portal = _best_portal(portals, near, shared, keys)[1]
     if _distance(portals, near, portal) > _distance(portals, far, portal):
         near, far = far, near
     slot, near_leg = portal // LANES, _distance(portals, near, portal)
-    unit, legs = (
-        portals.units[unsigned(_block(portals, near, slot))],
-        near_leg + _distance(portals, far, portal),
-    )
+    unit = portals.units[unsigned(_block(portals, near, slot))]
+    legs = near_leg + _distance(portals, far, portal)
     keys[unsigned(portal)] = NO_KEY
     one = _crossing(portals, near, far, portal, signed(0), keys)
     other = _crossing(portals, near, far, portal, signed(SIDES - 1), keys)
@@ -150,9 +150,9 @@ def _look_up(
 
     here, there = row_of(space.anchors, near), row_of(space.anchors, far)
     anchored = simd.largest(simd.maximum(here - there, there - here)) * space.anchors.unit
-    detour = simd.smallest(here + there) * space.anchors.unit
+    over_anchor = simd.smallest(here + there) * space.anchors.unit
     straight = separation(space.positions, near, far) * space.stretch
-    upper = min(legs * unit, detour)
+    upper = max(min(legs * unit, over_anchor), straight)  # links are rounded down
     route = min(min(one[0], other[0]) * unit, upper)
     if not route > SHORTEST_ROUTE * unit:
         return 0.0, 1.0, np.inf
@@ -160,19 +160,17 @@ def _look_up(
     here, there = _block_distances(portals, near, slot), _block_distances(portals, far, slot)
     edges, share = (portals.edge_lengths[unsigned(near)], portals.edge_lengths[unsigned(far)]), 1 / route
     ratios[column.UPPER], ratios[column.ANCHORED] = upper * share - 1, anchored * share - 1
-    ratios[column.STRAIGHT], ratios[column.DETOUR] = straight * share - 1, detour * share - 1
+    ratios[column.STRAIGHT], ratios[column.CUT_BOUND] = straight * share - 1, cut_bound * share - 1
+    ratios[column.OVER_ANCHOR] = over_anchor * share - 1
     ratios[column.PORTAL_BOUND] = simd.largest(simd.maximum(here - there, there - here)) * unit * share - 1
     ratios[column.RUNNER_UP] = _best_portal(portals, near, shared, keys)[0] * share - 1
     ratios[column.SHORTER_EDGE] = min(min(edges[0], edges[1]) * share, LARGEST_SHARE)
     ratios[column.LONGER_EDGE] = min(max(edges[0], edges[1]) * share, LARGEST_SHARE)
-    ratios[column.SPACING], ratios[column.NEAR_LEG] = (
-        min(spacing * share, LARGEST_SHARE),
-        near_leg * unit * share,
-    )
+    ratios[column.NEAR_LEG] = near_leg * unit * share
     _write_crossing(ratios, signed(0), one, unit * share)
     _write_crossing(ratios, signed(1), other, unit * share)
     ratios[column.KIND], ratios[column.HAS_COSTS] = traits.kind, traits.has_costs
-    return min(max(anchored * traits.slack, straight), upper), route, upper
+    return min(max(max(anchored, cut_bound) * traits.slack, straight), upper), route, upper
 
 
 @kernel

@@ -30,8 +30,9 @@ class Portals(NamedTuple):
     """[nodes], the mean of each node's edges."""
     units: Floats
     """[blocks]"""
-    spacings: Floats
-    """[blocks], the widest gap between the portals of the block's cut; `inf` if a piece of it has none."""
+    detours: Ints
+    """[blocks, LANES], in units: the most that going over the portal adds to a route that crosses the cut
+    nearer to it than to any other."""
     neighbors: Shorts
     """[blocks, LANES, SIDES], the column of the next portal on each side along the cut, or else its own."""
     gaps: Shorts
