@@ -2,7 +2,8 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from statistics import fmean
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -16,11 +17,15 @@ _COLUMNS = {
     "model_share": "{:.1%}",
     "worst_excess": "{:.3%}",
     "broken_bounds": "{:.0f}",
+    "estimate_error": "{:.3%}",
+    "estimate_worst": "{:.2%}",
 }
+_OVER_SHAPES: dict[str, Any] = {"worst_excess": max, "broken_bounds": sum, "estimate_worst": max}
+"""Any other column is averaged."""
 
 
 def _line(name: str, figures: dict[str, float]) -> str:
-    return f"{name:24}" + "".join(f"{style.format(figures[key]):>15}" for key, style in _COLUMNS.items())
+    return f"{name:24}" + "".join(f"{style.format(figures[key]):>16}" for key, style in _COLUMNS.items())
 
 
 def evaluate(
@@ -33,28 +38,34 @@ def evaluate(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure the walk's convergence and GDE, and `auto`'s excess, along edges against SciPy."""
+    """Measure walks against SciPy, estimates against search, and each method against exact geodesics."""
     import numpy as np
 
     from graphwalks import Engine, Surface
-    from graphwalks.training import evaluation
+    from graphwalks.training import evaluation, geodesic_errors
 
-    engine, files, shapes = Engine(weights=weights), evaluation.shape_files(folder), {}
+    engine, files, shapes, errors = Engine(weights=weights), evaluation.shape_files(folder), {}, {}
     if not as_json:
-        typer.echo(f"{'shape':24}" + "".join(f"{key:>15}" for key in _COLUMNS))
+        typer.echo(f"{'shape':24}" + "".join(f"{key:>16}" for key in _COLUMNS))
     for file in files:
-        surface = Surface.load(file, engine=engine)
+        surface, name = Surface.load(file, engine=engine), file.name
         chosen = evaluation.connected_pairs(surface, pairs, np.random.default_rng(seed))
-        figures = evaluation.evaluate(
-            surface, chosen, evaluation.shortest_paths(surface, chosen), beam_width
-        )._asdict()
-        shapes[file.name] = figures.pop("walk")._asdict() | figures
+        truth = evaluation.shortest_paths(surface, chosen)
+        figures = evaluation.evaluate(surface, chosen, truth, beam_width)._asdict()
+        shapes[name] = figures.pop("walk")._asdict() | figures
+        shapes[name] |= evaluation.score_estimates(surface, chosen)._asdict()
+        errors[name] = geodesic_errors.geodesic_errors(
+            surface, pairs, np.random.default_rng(seed), beam_width
+        )
         if not as_json:
-            typer.echo(_line(file.name, shapes[file.name]))
-    columns = {key: np.array([figures[key] for figures in shapes.values()]) for key in _COLUMNS}
-    overall = {key: float(np.mean(column)) for key, column in columns.items()}
-    overall |= {
-        "worst_excess": float(columns["worst_excess"].max()),
-        "broken_bounds": int(columns["broken_bounds"].sum()),
+            typer.echo(_line(name, shapes[name]))
+    overall: dict[str, Any] = {
+        key: _OVER_SHAPES.get(key, fmean)([figures[key] for figures in shapes.values()]) for key in _COLUMNS
     }
-    typer.echo(json.dumps({"shapes": shapes, "all": overall}) if as_json else _line("all", overall))
+    if not as_json:
+        typer.echo(f"{_line('all', overall)}\n\n{geodesic_errors.table(errors)}".rstrip())
+        return
+    of_all = geodesic_errors.overall(list(errors.values()))
+    for figures, by_method in zip([*shapes.values(), overall], [*errors.values(), of_all], strict=True):
+        figures["geodesic"] = {method: each._asdict() for method, each in by_method.items()}
+    typer.echo(json.dumps({"shapes": shapes, "all": overall}))

@@ -1,4 +1,4 @@
-"""The paper's two figures, against SciPy's Dijkstra, and what `auto` makes of the same pairs."""
+"""The paper's two figures, against SciPy's Dijkstra, what `auto` makes of them, and the estimate's error."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,6 +40,14 @@ class Evaluation(NamedTuple):
     """Of `auto`'s routes."""
     broken_bounds: int
     """How many of `auto`'s routes exceed their own `route_bound`."""
+
+
+class EstimateErrors(NamedTuple):
+    """Relative to `search`, under the shape's default metric."""
+
+    estimate_error: float
+    """The mean."""
+    estimate_worst: float
 
 
 def shape_files(folder: Path) -> list[Path]:
@@ -90,6 +98,12 @@ def score_walks(lengths: Floats, steps: Sequence[int] | Longs, truth: Truth) -> 
     converged = arrived & (np.array(steps) <= STEP_ALLOWANCE * truth.steps)
     gde = np.abs(_excess(lengths, truth))[arrived].mean() if arrived.any() else np.nan
     return Scores(float(arrived.mean()), float(converged.mean()), float(gde))
+
+
+def score_estimates(surface: Surface, pairs: Longs) -> EstimateErrors:
+    truth = surface.pair_distances(pairs, method="search")
+    errors = np.abs(surface.pair_distances(pairs, method="estimate") - truth) / np.where(truth > 0, truth, 1)
+    return EstimateErrors(float(errors.mean()), float(errors.max()))
 
 
 def evaluate(

@@ -1,38 +1,30 @@
-"""Training with teacher forcing, resumable after every epoch."""
+"""Trains the walker with teacher forcing, resumable after every epoch."""
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
-import xxhash
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from ..engine import Engine, checked_device
-from ..errors import DeviceUnavailableError, InvalidInputError
+from ..engine import Engine
+from ..errors import InvalidInputError
 from ..files import write_atomically
 from ..network.architecture import WIDTH, Architecture
 from ..network.losses import classification_loss, geodesic_loss, regret_loss, step_probabilities
 from ..network.model import Network
 from .curriculum import Curriculum
 from .recipe import Recipe
+from .run import Epoch, Run, one_thread
 from .supervision import LabelledSteps
 
 _CHECKPOINT_FORMAT = 1
 _WARM_UP_SHARE = 0.02
-
-
-class Epoch(NamedTuple):
-    number: int
-    loss: float
-    held_out_error: float
-    is_best: bool
 
 
 def step_loss(network: Network, embedding: Tensor, examples: LabelledSteps, recipe: Recipe) -> Tensor:
@@ -55,41 +47,28 @@ def step_loss(network: Network, embedding: Tensor, examples: LabelledSteps, reci
     )
 
 
-def _device(name: str) -> torch.device:
-    if checked_device(name) == "cuda" and not torch.cuda.is_available():
-        raise DeviceUnavailableError("No CUDA device was found. Use the device `auto` or `cpu`.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
 class Trainer:
     """Writes the best weights so far to `output`, and all that it needs to resume beside them."""
 
-    def __init__(
-        self,
-        architecture: Architecture,
-        recipe: Recipe,
-        files: Sequence[Path],
-        output: Path,
-        device: str = "auto",
-    ) -> None:
-        self.recipe, self.files, self.output, self.device = recipe, files, output, _device(device)
+    def __init__(self, architecture: Architecture, run: Run, output: Path) -> None:
+        self.run, self.output, self.device = run, output, run.device
+        self.recipe = recipe = run.recipe
         self.checkpoint = output.with_name(f"{output.name}.checkpoint")
         torch.manual_seed(recipe.seed)
         self.network = Network(architecture).to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), recipe.learning_rate, fused=True)
         self.epochs_done, self.best_error = 0, math.inf
-        hashes = [xxhash.xxh3_64_hexdigest(file.read_bytes()) for file in files]
-        self._run = {
+        self._identity = {
             "format": _CHECKPOINT_FORMAT,
             "options": asdict(architecture) | asdict(recipe),
-            "files": hashes,
+            "files": run.file_hashes,
         }
 
     def _save(self) -> None:
         tensors = {f"network/{name}": tensor for name, tensor in self.network.state_dict().items()}
         for index, state in self.optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": tensor for name, tensor in state.items()}
-        header = {"run": self._run, "epochs_done": self.epochs_done, "best_error": self.best_error}
+        header = {"run": self._identity, "epochs_done": self.epochs_done, "best_error": self.best_error}
         write_atomically(self.checkpoint, save(tensors, {"graphwalks": json.dumps(header)}))
 
     def resume(self) -> None:
@@ -102,7 +81,7 @@ class Trainer:
                     groups.setdefault(group, {})[name] = file.get_tensor(key)
         except (OSError, SafetensorError, KeyError, ValueError):
             raise InvalidInputError(f"There is no checkpoint to resume at {self.checkpoint}.") from None
-        if header.get("run") != self._run:
+        if header.get("run") != self._identity:
             raise InvalidInputError(
                 f"{self.checkpoint} is of a run with other options or files. Repeat those."
             )
@@ -158,14 +137,12 @@ class Trainer:
     def _engine(self) -> Engine:
         return Engine("cpu", weights=self.network.to_weights())
 
-    def run(self, progress: Callable[[str, int, int], object], report: Callable[[Epoch], object]) -> None:
+    def train(self) -> None:
         if self.epochs_done == self.recipe.epochs:
             return
-        # Sums on one thread add up in one order, so a run repeats exactly; the tensors are small anyway.
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            curriculum = Curriculum(self.recipe, self.files, self._engine(), partial(progress, "Labelling"))
+        files, progress = self.run.files, self.run.progress
+        with one_thread():
+            curriculum = Curriculum(self.recipe, files, self._engine(), partial(progress, "Labelling"))
             examples = LabelledSteps(*(part.to(self.device) for part in curriculum.examples))
             while self.epochs_done < self.recipe.epochs:
                 loss = self._epoch(curriculum, examples, partial(progress, "Training"))
@@ -176,6 +153,4 @@ class Trainer:
                     engine.weights.save(self.output)
                 self.epochs_done += 1
                 self._save()
-                report(Epoch(self.epochs_done, loss, error, is_best))
-        finally:
-            torch.set_num_threads(threads)
+                self.run.report(Epoch(self.epochs_done, loss, error, is_best))

@@ -1,0 +1,1 @@
+"""Trains the decoder of `method="estimate"` on pairs that `search` labels."""
