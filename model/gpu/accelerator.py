@@ -16,7 +16,7 @@ from ..extras import needing
 from ..geometry.graph import Graph
 from ..geometry.space import Space
 from ..inputs.options import Options
-from ..kernels.arrays import Floats, Ints, Singles
+from ..kernels.arrays import Arrays, Floats, Ints, Singles
 from ..network.weights import Weights
 from ..work import Workers, slices, supervised
 from .merging import Merger
@@ -25,6 +25,7 @@ from .proposals import PAIRS_PER_LAUNCH, Proposal, Proposals
 if TYPE_CHECKING:
     import torch
 
+    from ..geometry.cloud.judged import Judged
     from .card import Card
     from .memory import DeviceMemory
 
@@ -211,3 +212,10 @@ class Accelerator:
         from .embedding import embed
 
         return self._run(lambda card: embed(card.memory, card.weights, graph, positions))
+
+    def judge_cloud(self, tensors: Arrays, points: Floats, nearest: Ints) -> "Judged | None":
+        if len(points) < self._thresholds_for(nearest.size * _SECONDS_PER_LINK).embedded_nodes:
+            return None
+        from .linker import judge_cloud
+
+        return self._run(lambda card: judge_cloud(card.memory, tensors, points, nearest))

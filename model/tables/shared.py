@@ -1,7 +1,7 @@
 """The tables that a shape's metrics share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,17 +11,20 @@ from ..geometry.edges import mesh_edges, node_costs, weighted
 from ..geometry.exact.solver import Solver
 from ..geometry.faces.fans import Fans, fans_of
 from ..geometry.faces.locate import Locator
-from ..geometry.graph import Graph, label_components, straight_graph, tails_of
+from ..geometry.graph import Graph, label_components
 from ..geometry.heights import Heights
 from ..geometry.scratch import ScratchPool
 from ..geometry.shape import Shape, build_shape
 from ..geometry.space import Space
-from ..geometry.unused import cloud_shape, with_lone_nodes
+from ..geometry.unused import cloud_shape
 from ..inputs.definition import Definition
 from ..kernels.arrays import Arrays, Floats, Ints, Singles, aligned
 from ..lazy import lazy
 from ..walk.cpu.embedding import embed
 from .caching import Cache, Recipe
+
+if TYPE_CHECKING:
+    from .cloud import CloudTables
 
 
 class Tables:
@@ -31,7 +34,9 @@ class Tables:
 
     def on_shape(self, shape: Shape) -> None:
         """Take these nodes and triangles in place of those that welding would give, before any is built."""
-        self.shape = shape
+        self.shape = self._nodes = shape
+        if not len(self.definition.faces):
+            self.cloud.place_at(shape.positions)
 
     def cached(self, kind: str, recipe: Recipe, build: Callable[[], Arrays]) -> Arrays:
         arrays = self.cache(recipe.name(kind), build) if self.cache else build()
@@ -40,15 +45,25 @@ class Tables:
     @property
     def edge_recipe(self) -> Recipe:
         """What `edge_graph` depends on."""
-        recipe = Recipe().then(mesh_edges)
         if len(self.definition.faces):
-            return recipe
-        from ..geometry.cloud.graph import neighbor_graph
+            return Recipe().then(mesh_edges)
+        from .cloud import cloud_recipe
 
-        return recipe.then(cloud_shape, neighbor_graph)
+        return cloud_recipe(self.engine).then(mesh_edges)
 
     @lazy
     def shape(self) -> Shape:
+        """A cloud's nodes lie where the linker has moved them."""
+        return self._nodes if len(self.definition.faces) else self.cloud.shape
+
+    @lazy
+    def cloud(self) -> "CloudTables":
+        from .cloud import CloudTables  # meshes need not wait for SciPy
+
+        return CloudTables(self.definition, self._nodes, self.engine, self.cached)
+
+    @lazy
+    def _nodes(self) -> Shape:
         definition = self.definition
         if definition.unused is None:
             shape = build_shape(definition.vertices, definition.faces, definition.weld)
@@ -64,30 +79,9 @@ class Tables:
     def costs(self) -> Floats | None:
         return None if self.definition.cost is None else node_costs(self.shape, self.definition.cost)
 
-    @property
-    def cloud_size(self) -> int:
-        """The nodes before a cloud's unused points, which come last."""
-        unused = self.definition.unused
-        return len(self.shape.positions) - (0 if unused is None else len(unused))
-
-    def _cloud_graph(self) -> Arrays:
-        from ..geometry.cloud.graph import neighbor_graph  # meshes need not wait for SciPy
-
-        definition, positions = self.definition, self.shape.positions
-        graph = neighbor_graph(positions[: self.cloud_size], definition.neighbors, definition.max_link)
-        graph = with_lone_nodes(graph, len(positions))
-        if definition.avoid is not None:
-            removed, tails, heads = self.shape.nodes_among(definition.avoid), tails_of(graph), graph.neighbors
-            kept = ~(removed[tails] | removed[heads]) & (tails < heads)
-            graph = straight_graph(positions, tails[kept], heads[kept].astype(np.int32))
-        return graph._asdict()
-
     @lazy
     def edge_graph(self) -> Graph:
-        if len(self.definition.faces):
-            graph = mesh_edges(self.shape)
-        else:
-            graph = Graph(**self.cached("cloud-graph", self.edge_recipe, self._cloud_graph))
+        graph = mesh_edges(self.shape) if len(self.definition.faces) else self.cloud.graph
         return graph if self.costs is None else weighted(graph, self.costs)
 
     @lazy
@@ -99,9 +93,7 @@ class Tables:
         """The nodes of some face, or a cloud's points that are not avoided."""
         if len(self.definition.faces):
             return np.flatnonzero(np.diff(self.edge_graph.offsets)).astype(np.int32)
-        avoid = self.definition.avoid
-        avoided = self.shape.nodes_among(np.empty(0, np.int32) if avoid is None else avoid)
-        return np.flatnonzero(~avoided[: self.cloud_size]).astype(np.int32)
+        return self.cloud.used_nodes
 
     @lazy
     def bounds(self) -> Floats:
@@ -112,7 +104,8 @@ class Tables:
     def node_tree(self) -> Any:
         from scipy.spatial import KDTree
 
-        return KDTree(self.shape.positions[self.used_nodes], balanced_tree=False)
+        points = self.shape.positions if len(self.definition.faces) else self.cloud.points
+        return KDTree(points[self.used_nodes], balanced_tree=False)
 
     @lazy
     def locator(self) -> Locator:
