@@ -1,26 +1,22 @@
 // The 3D picture: the shape, its colours, lines and markers. It draws only when something has changed.
 
-import {
-  GreaterDepth, Group, Line2, LineGeometry, LineMaterial, Scene, WebGLRenderer,
-} from "../../vendor/three/three.min.js";
+import { Group, Scene, WebGLRenderer } from "../../vendor/three/three.min.js";
 import { element, fill } from "../page/dom.js";
 import { throttled } from "../timing.js";
 import { Camera } from "./camera.js";
+import { linesOf } from "./lines.js";
 import { setScale } from "./material.js";
 
 const MAX_PIXEL_RATIO = 2;
 const SNAP_PIXELS = 10;
 const MARKER_PIXELS = 7;
 const FADE_MILLISECONDS = 100;
-const LINE_EDGING = { color: "#10141b", pixels: 2 };
-const HIDDEN_LINE = { linewidth: 1.5, depthFunc: GreaterDepth, opacity: 0.35 };
 
-function discard(group) {
-  for (const child of group.children) {
-    child.geometry.dispose();
-    child.material.dispose();
-  }
+/** Give a group other children. The earlier ones free their buffers. */
+function replaceChildren(group, children) {
+  for (const child of group.children) child.geometry.dispose();
   group.clear();
+  for (const child of children) group.add(child);
 }
 
 export class Stage {
@@ -47,11 +43,10 @@ export class Stage {
   show(picture) {
     const { shape, up, view, field, lines = [], markers = [] } = (this.#picture = picture);
     this.#ifChanged("body", [shape], () => {
-      discard(this.#body);
-      if (shape) this.#body.add(shape.object);
-      if (shape?.sharpEdges) this.#body.add(shape.sharpEdges);
+      for (const part of this.#body.children) part.material.dispose();
+      replaceChildren(this.#body, [shape?.object, shape?.sharpEdges].filter(Boolean));
     });
-    this.#ifChanged("lines", lines.map((line) => line.points), () => this.#setLines(lines));
+    this.#ifChanged("lines", lines.map((line) => line.points), () => replaceChildren(this.#lines, linesOf(shape, lines)));
     fill(element("markers"), "marker", markers, (marker, { role }) => (marker.dataset.role = role));
     if (!shape) return;
     const look = () => this.#camera.look(shape, up, view);
@@ -98,22 +93,6 @@ export class Stage {
     this.#drawnFrom[part] = inputs;
     update();
     this.#redraw();
-  }
-
-  /** `{ points, color, width }` polylines, the first on top, and faint where the shape hides them. */
-  #setLines(lines) {
-    discard(this.#lines);
-    lines.forEach(({ points, color, width }, rank) => {
-      if (points.length < 2) return;
-      const geometry = new LineGeometry().setPositions(this.#picture.shape.toPlaces(points.flat()));
-      // Transparent things are drawn last, so these must be too in order to cover the sharp edges.
-      const add = (renderOrder, look) => {
-        const line = new Line2(geometry, new LineMaterial({ color, depthWrite: false, transparent: true, ...look }));
-        this.#lines.add(Object.assign(line, { renderOrder }));
-      };
-      add(1, { color: LINE_EDGING.color, linewidth: width + LINE_EDGING.pixels });
-      for (const look of [{ linewidth: width }, HIDDEN_LINE]) add(1 + lines.length - rank, look);
-    });
   }
 
   #forEachMarker(visit) {
