@@ -71,6 +71,9 @@ def test_the_radius_is_typed_as_people_do_or_dragged(show, sheet):
         screen.type("radius", text)
         expect(screen["#radius-note"]).to_contain_text(words)
         expect(screen["#finding"]).to_be_empty()
+    for _ in range(2):
+        screen.type("radius", "")
+        expect(screen.field("radius")).to_have_value("1.6")
     screen.type("radius", "1,2")
     expect(screen["#finding"]).to_have_text("5 vertices within the radius.")
     before = coloured(screen.picture()).sum()

@@ -20,6 +20,9 @@ def test_nothing_stale_is_shown_while_the_server_is_slow(show, sheet):
         expect(screen[stale]).to_be_hidden()
     picture = screen.picture()
     assert not (coloured(picture) | matching(picture, WHITE)).any()
+    preparing = {"status": "preparing", "stage": "edges-anchors", "progress": 0.5}
+    screen.page.route(f"**/meshes/{sheet}", lambda route: route.fulfill(json=preparing))
+    expect(screen[".busy"]).to_contain_text("Preparing the shape: edges anchors50%")
     screen.until(lambda: len(held) == 2)
     screen.release(held)
     expect(screen["#finding"]).to_have_text("3 vertices within the radius.")

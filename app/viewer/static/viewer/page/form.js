@@ -84,6 +84,7 @@ export function showForm(measurement) {
 /** Enter in a field calls `retry`, since with the same text in it nothing else would happen. */
 export function listenToForm(retry) {
   form.onsubmit = (event) => event.preventDefault();
+  form.addEventListener("change", ({ target }) => (target.dataset.shown = target.value), { capture: true });
   for (const input of [...fields.tab, fields.metric, fields.method, fields.radius]) {
     input.onchange = () => change({ [input.name]: input.value });
   }
