@@ -99,6 +99,7 @@ def main() -> None:
     small = Surface(*hills(4000), engine=engine)  # loads the kernels
     small.prepare(arguments.metric)
     small.distances(0, range(1000), metric=arguments.metric, method="estimate")
+    small.pair_distances([(0, 1000)], metric=arguments.metric, method="search")
     print(HEADER, "|---" * (HEADER.count("|") - 1) + "|", sep="\n")
     for file in arguments.files:
         surface = Surface.load(file, engine=engine)

@@ -68,5 +68,6 @@ def estimated_lengths(
     else:
         distances, doubtful = decode(np.ascontiguousarray(pairs.ends))
     if len(rows := doubtful.nonzero()[0]):
+        rows = rows[pairs.ends[rows].min(axis=1).argsort()]  # searches near each other share the cache
         distances[rows] = pair_lengths(tables, _in_order(pairs, rows), options._replace(method="search"))
     return distances.round() if tables.metric == "hops" else distances

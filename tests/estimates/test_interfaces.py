@@ -26,8 +26,8 @@ def test_through_a_server(hand, rng, tmp_path):
             assert np.array_equal(ask(remote), ask(hand))
         with pytest.raises(InvalidInputError, match="search"):
             remote.path(0, 900, method="estimate")
-        body = {"mesh_id": remote.id, "source": 0, "targets": [900, 2000], "method": "estimate"}
-        answer = httpx.post(f"{server.url}/distances", json=body, trust_env=False)
+        body = {"source": 0, "targets": [900, 2000], "method": "estimate"}
+        answer = httpx.post(f"{server.url}/distances/{remote.id}", json=body, trust_env=False)
         assert answer.json()["distances"] == hand.distances(0, [900, 2000], method="estimate").tolist()
     assert any("surface-portals" in file.name for file in tmp_path.rglob("*"))
 
