@@ -26,6 +26,8 @@ _INSET = 1e-6
 _LEAST_TURN, _TURN_ROUND_A_HOLE = 0.01, 1.5 * np.pi
 """A rim that turns a loop by less than the first does not hold it. One that turns it by more than the second
 is a hole in a sheet, which the loop may go round. Between the two it is the open end of a tapering tube."""
+_SMALL_HOLE = 0.15
+"""A loop that is down to this share of its length has met a flaw in a scan, not the hole that was meant."""
 _RIM_SHARE = 0.9
 """A rim that is shorter than this share of the loop is a hole beside it."""
 _LONGEST_ARC = 1 / 3
@@ -127,11 +129,14 @@ def _across_faces(tables: MetricTables, stops: Located) -> Path:
         raise InvalidQueryError(_SHRINKS)
     if _touches_boundary(shared, pins[pins >= 0]):
         held = (pins >= 0) & _on_a_long_rim(shared, length)[pins]
-        if _LEAST_TURN < _turns(shared, points, faces)[held].sum() < _TURN_ROUND_A_HOLE:
+        turn = _turns(shared, points, faces)[held].sum()
+        is_hole = turn >= _TURN_ROUND_A_HOLE
+        if turn > _LEAST_TURN and (not is_hole or length < _SMALL_HOLE * legs.lengths.sum()):
             x, y, z = points[1:][held][0]
+            fate = "shrinks onto the rim of a small hole" if is_hole else "slips off an open end of the shape"
             raise InvalidQueryError(
-                f"The loop slips off an open end of the shape, at ({x:g}, {y:g}, {z:g}), where it is "
-                f"{length:g} long. To measure with the tape held in place, ask for a path with waypoints."
+                f"The loop {fate}, at ({x:g}, {y:g}, {z:g}), where it is {length:g} long. "
+                "To measure with the tape held in place, ask for a path with waypoints."
             )
     return Path(length, points, None, faces, "search", True, None, float(stops.snaps.max()))
 

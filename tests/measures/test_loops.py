@@ -96,6 +96,12 @@ def test_a_loop_that_slips_off_says_so():
         Surface(*tube(1 - 0.05 * HEIGHTS, HEIGHTS, 24)).loop(round_the_axis(1, [0, 0.1, 0]))
 
 
+def test_a_pinhole_is_not_taken_for_a_girth():
+    vertices, faces = grid(21, 21)
+    with pytest.raises(InvalidQueryError, match="small hole"):
+        Surface(vertices, np.delete(faces, 210, axis=0)).loop([0, 20, 440, 420])
+
+
 def test_bad_locations():
     vertices, faces = grid(3, 3)
     with pytest.raises(InvalidQueryError, match="at least 3"):
