@@ -157,9 +157,20 @@ def _node_means(shape: Shape, values: Tensor) -> Tensor:
 
 def _node_positions(surface: Surface, vertices: Tensor) -> Tensor:
     shape = surface.tables.shape
-    if len(shape.vertex_of) < len(shape.node_of):
+    is_cloud = not len(surface.faces)
+    if is_cloud or len(shape.vertex_of) < len(shape.node_of):
         vertices = vertices + vertices.new_tensor(shape.positions[shape.node_of] - surface.vertices)
-    return _node_means(shape, vertices)
+    positions = _node_means(shape, vertices)
+    return _with_turned_shifts(surface, positions) if is_cloud else positions
+
+
+def _with_turned_shifts(surface: Surface, positions: Tensor) -> Tensor:
+    """A cloud's points were shifted onto its surface. The shifts turn and stretch with their neighbours."""
+    shifts = surface.tables.cloud.shifts
+    nodes, neighbors = _indices(shifts.nodes, positions), _indices(shifts.neighbors, positions)
+    changes = positions - positions.new_tensor(surface.tables.shape.positions)
+    steps = changes[..., neighbors, :] - changes[..., nodes, None, :]
+    return positions.index_add(-2, nodes, (steps * positions.new_tensor(shifts.weights)[..., None]).sum(-2))
 
 
 def _measure(positions: Tensor, costs: Tensor | None, traces: list[Traces], pair_count: int) -> Tensor:

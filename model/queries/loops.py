@@ -28,6 +28,8 @@ _LEAST_TURN, _TURN_ROUND_A_HOLE = 0.01, 1.5 * np.pi
 is a hole in a sheet, which the loop may go round. Between the two it is the open end of a tapering tube."""
 _SMALL_HOLE = 0.15
 """A loop that is down to this share of its length has met a flaw in a scan, not the hole that was meant."""
+_REVERSED = -0.8
+"""Faces whose normals agree less than this are wound differently, rather than folded so sharply."""
 _RIM_SHARE = 0.9
 """A rim that is shorter than this share of the loop is a hole beside it."""
 _LONGEST_ARC = 1 / 3
@@ -110,9 +112,11 @@ def _turns(shared: Tables, points: Floats, faces: Ints) -> Floats:
     normals, headings = np.cross(*np.diff(corners, axis=1).swapaxes(0, 1)), np.diff(points, axis=0)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
     next_normals, next_headings = np.roll(normals, -1, axis=0), np.roll(headings, -1, axis=0)
-    normals += np.where(np.vecdot(normals, next_normals)[:, None] < 0, -next_normals, next_normals)
+    normals += np.where(np.vecdot(normals, next_normals)[:, None] < _REVERSED, -next_normals, next_normals)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
     sines = np.abs(np.vecdot(np.cross(headings, next_headings), normals))
-    return np.arctan2(sines, np.abs(np.vecdot(headings, next_headings)) * np.linalg.norm(normals, axis=1))
+    rises = np.vecdot(headings, normals) * np.vecdot(next_headings, normals)
+    return np.arctan2(sines, np.vecdot(headings, next_headings) - rises)
 
 
 def _across_faces(tables: MetricTables, stops: Located) -> Path:

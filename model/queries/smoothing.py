@@ -42,7 +42,7 @@ def _node_areas(shared: Tables) -> Floats:
         sizes = np.bincount(shape.triangles.corners, corner_areas, len(shape.positions))
     else:
         sizes, rank = np.zeros(len(shape.positions)), min(_CLOUD_NEIGHBORS + 1, len(used))
-        sizes[used] = shared.node_tree.query(shape.positions[used], [rank])[0][:, 0] ** 2 if rank else 0
+        sizes[used] = shared.node_tree.query(shared.node_tree.data, [rank])[0][:, 0] ** 2 if rank else 0
     return sizes / (sizes.max() or 1)
 
 

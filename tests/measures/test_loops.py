@@ -46,6 +46,14 @@ def test_on_a_cylinder_a_loop_stays_at_its_height():
     assert girth(pipe, [0, 120, 240]) == pytest.approx(perimeter(1, 360))
 
 
+@pytest.mark.parametrize("sides", [3, 4, 5])
+def test_the_rim_of_a_straight_duct_does_not_pull_a_loop_off(rng, sides):
+    vertices, faces = tube(1, [0, 5], sides)
+    for _ in range(10):
+        duct = Surface(turned(rng, vertices), faces)
+        assert girth(duct, range(sides)) == pytest.approx(perimeter(1, sides))
+
+
 def test_a_box_and_a_torus():
     band = as_points([(0.5, 0, 0.4), (1, 0.5, 0.5), (0.5, 1, 0.6), (0, 0.5, 0.5)])
     assert girth(Surface(*cube()), band) == pytest.approx(4)
