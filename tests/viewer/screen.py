@@ -61,8 +61,11 @@ class Screen:
         self.page.mouse.up()
 
     def type(self, name, text):
-        self.field(name).fill(text)
-        self.field(name).press("Enter")
+        """Replace a field's text. Its first character is a real keystroke, and the rest is pasted."""
+        self.field(name).clear()
+        self.page.keyboard.type(text[:1])
+        self.page.keyboard.insert_text(text[1:])
+        self.page.keyboard.press("Enter")
         self.settle()
 
     def choose(self, tab):

@@ -89,7 +89,7 @@ export function listenToForm(retry) {
     input.onchange = () => change({ [input.name]: input.value });
   }
   fields.reach.onchange = () => delete fields.reach.dataset.dragged;
-  form.onkeydown = ({ key, target }) => key === "Enter" && target.type === "text" && retry();
+  form.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.type === "text" && retry());
 
   // Leaving a field changes the page, which could move a button from under the press. So a field is left only
   // when the click has arrived, just before the button acts.
