@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 _BLOCK_BYTES_PER_THREAD = 32 << 20
 _BLOCK_WORK_PER_THREAD = 1e7
 _BLOCK_WORK_ON_GPU = 1e9
-_SAMPLED_SOURCES = 32
+_FEWEST_SAMPLES, _MOST_SAMPLES = 8, 32
 _STANDARD_ERRORS = 4
 
 
@@ -196,18 +196,19 @@ class Call:
         """
         count = mesh.vertex_count if sources is None else len(sources)
         guess = costs.vertices_within(mesh, radius)
-        if count <= _SAMPLED_SOURCES or count * mesh.vertex_count <= SMALL_WORK:
+        if count <= _MOST_SAMPLES or count * mesh.vertex_count <= SMALL_WORK:
             return guess
-        chosen = np.random.default_rng(0).choice(count, _SAMPLED_SOURCES, replace=False)
-        sample = for_surface(chosen if sources is None else sources[chosen])
         quick = QueryOptions(metric=options.metric, method="exact" if options.method == "exact" else "search")
+        each_work = costs.neighborhoods(mesh, 1, guess, quick).work
+        sampled = int(np.clip(SMALL_WORK // each_work, _FEWEST_SAMPLES, _MOST_SAMPLES))
+        chosen = np.random.default_rng(0).choice(count, sampled, replace=False)
+        sample = for_surface(chosen if sources is None else sources[chosen])
 
         def measure(surface: Surface, metric: Metric) -> Array:
             each = (surface.neighborhood(source, radius, **quick.keywords()) for source in sample)
             return np.array([len(found.vertices) for found in each])
 
-        work = costs.neighborhoods(mesh, _SAMPLED_SOURCES, guess, quick).work
-        cost = costs.neighborhoods(mesh, 1, mesh.vertex_count, quick).with_work(work)
+        cost = costs.neighborhoods(mesh, 1, mesh.vertex_count, quick).with_work(sampled * each_work)
         sizes = await self.query(mesh, options, cost, measure)
         if is_answer:
             least = sizes.mean() - _STANDARD_ERRORS * sizes.std() / np.sqrt(len(sizes))

@@ -49,6 +49,7 @@ _BYTES_PER_POINT = 600
 _SCRATCH_BYTES_PER_VERTEX = 64
 _LANE_BYTES_PER_VERTEX = LANES * _BYTES_PER_DISTANCE + 32
 _EXACT_BYTES_PER_VERTEX = 600
+_BYTES_PER_NEIGHBOR = 40
 _ESTIMATE_BYTES = 10 << 20
 _INDEX_BYTES_PER_VERTEX = 400
 _PEAK_BYTES_PER_VERTEX = 2200
@@ -131,10 +132,11 @@ def reading(unpacked_bytes: float) -> Cost:
     return Cost(linking + unpacked_bytes * _WORK_PER_UPLOAD_BYTE, unpacked_bytes * _READING_BYTES)
 
 
-def storing(vertex_count: int, face_count: int) -> Cost:
+def storing(vertex_count: int, face_count: int, neighbors: int | None = None) -> Cost:
     """Examining a shape. Its memory is that of preparing too, so that none is stored that cannot be."""
     whole = preparing(vertex_count, face_count)
-    return Cost(whole.work, whole.memory * (1 + _STORED_SHARE))
+    linking = vertex_count * (neighbors or 0) * _BYTES_PER_NEIGHBOR
+    return Cost(whole.work, max(whole.memory * (1 + _STORED_SHARE), linking))
 
 
 def exporting(mesh: MeshRecord) -> Cost:

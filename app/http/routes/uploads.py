@@ -88,7 +88,7 @@ def _surface(call: Call, shape: ShapeFile, options: ShapeOptions) -> Surface:
     vertex_count, face_count = len(shape.vertices), len(shape.faces)
     costs.check(call.limits, "max_vertices", vertex_count, "vertices")
     costs.check(call.limits, "max_faces", face_count, "faces")
-    call.service.memory.grow(call.job, costs.storing(vertex_count, face_count).memory)
+    call.service.memory.grow(call.job, costs.storing(vertex_count, face_count, options.neighbors).memory)
     chosen = {name: getattr(options, name) for name in ShapeOptions.model_fields}
     return Surface(**shape.keywords(**chosen), engine=call.service.engine)
 
