@@ -23,7 +23,9 @@ def find_nearest(positions: Floats, count: int) -> Ints:
     for start in range(0, len(positions), step):
         batch = tree.indices[start : start + step]
         distances, found = tree.query(positions[batch], count + 2)
-        nearest[batch] = np.where(distances[:, 1:-1] < distances[:, -1:] * (1 - TIE), found[:, 1:-1], -1)
+        listed = distances[:, 1:-1] < distances[:, -1:] * (1 - TIE)
+        listed[~listed[:, 0] & np.isfinite(distances[:, -1])] = True  # all tie, as at a sphere's centre
+        nearest[batch] = np.where(listed, found[:, 1:-1], -1)
     return nearest
 
 

@@ -22,6 +22,8 @@ RIDGE = 1e-3
 """The share of a covariance's trace that is added to its diagonal, so that it can be inverted."""
 FLOOR = 1e-4
 """Added under roots and to divisors, where rounding would otherwise be magnified."""
+SMALLEST_UNIT = 1e-150
+"""The squares of shorter lengths are rounded to 0."""
 SATURATION = 4.0
 """No invariant exceeds this, however abruptly the density changes."""
 BEND_GAIN, BEND_MEMORY = 4.0, 1.5

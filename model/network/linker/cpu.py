@@ -23,6 +23,7 @@ from .architecture import (
     LEAK,
     MESSAGE,
     ROUNDS,
+    SMALLEST_UNIT,
     STAGES,
     STRONGEST_PULL,
 )
@@ -107,7 +108,7 @@ def _measure_units(positions: Floats, nearest: Ints) -> Floats:
         for other in nearest[point, :NEAREST]:
             if other >= 0:
                 total, count = total + separation(positions, point, other), count + 1
-        units[point] = max(total / max(count, 1), np.finfo(np.float64).tiny)
+        units[point] = max(total / max(count, 1), SMALLEST_UNIT)
     return units
 
 

@@ -12,7 +12,16 @@ from ...geometry.cloud.judged import Judged
 from ...geometry.cloud.nearest import NEAREST, find_nearest
 from ...kernels.arrays import Arrays, Floats, Ints
 from ...work import checkpoint, slices
-from .architecture import AGGREGATIONS, DESCRIPTORS, FEATURES, FLOOR, ROUNDS, STAGES, STRONGEST_PULL
+from .architecture import (
+    AGGREGATIONS,
+    DESCRIPTORS,
+    FEATURES,
+    FLOOR,
+    ROUNDS,
+    SMALLEST_UNIT,
+    STAGES,
+    STRONGEST_PULL,
+)
 from .frames import Frames, bends_of, closeness, dot, fit_planes, gathered, invariants_of, projected, steps_to
 from .layers import LinkJudge, LinkRMAGC
 
@@ -90,7 +99,7 @@ class Linker(nn.Module):
     def _start(self, positions: Tensor, nearest: Tensor, run: slice) -> list[Tensor]:
         steps = gathered(positions, nearest) - positions[:, None, run]
         lengths = dot(steps, steps).sqrt()
-        units = (lengths.sum(0) / (lengths > 0).sum(0).clamp(min=1)).clamp(min=np.finfo(float).tiny)
+        units = (lengths.sum(0) / (lengths > 0).sum(0).clamp(min=1)).clamp(min=SMALLEST_UNIT)
         steps = (steps / units).float()
         projectors, centres, descriptors = fit_planes(steps, closeness(dot(steps, steps)).square())
         still = torch.zeros_like(centres)
