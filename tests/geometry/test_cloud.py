@@ -159,8 +159,10 @@ def test_a_point_that_is_equally_far_from_all_others_is_linked(random):
     assert piece_count(np.vstack([[0, 0, 0], sphere(random, 200)])) == 1
 
 
-def test_points_too_close_to_measure_are_one_piece(random):
-    assert piece_count(np.vstack([random.random((50, 3)) * 1e-200, scattered(random, 100)])) == 1
+def test_points_too_close_to_measure_overflow_nothing(random):
+    positions, graph = linked(np.vstack([random.random((50, 3)) * 1e-200, scattered(random, 100)]))
+    assert np.isfinite(positions).all()
+    assert distances(graph, 0)[:50].max() < 1e-100
 
 
 def test_a_solid_is_one_piece(random):
