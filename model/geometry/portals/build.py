@@ -107,7 +107,7 @@ class _Builder:
         """The groups of equal label that are to be cut further."""
         sizes = np.bincount(labels)
         grouped, stops = nodes[group_by(labels, len(sizes))], sizes.cumsum()
-        large = np.flatnonzero(sizes > self._leaf_size) if slot < self.slots else []
+        large = np.flatnonzero((sizes > self._leaf_size) & (slot < self.slots))
         return [_Cell(grouped[stops[label] - sizes[label] : stops[label]], slot) for label in large]
 
     def begin_level(self, cells: list[_Cell]) -> None:

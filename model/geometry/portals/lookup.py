@@ -27,14 +27,16 @@ Crossing = tuple[float, float, float, float]
 """The length of the way across a gap, the gap's width, and the two slopes."""
 
 
-@intrinsic
-def _widened(_: Any, vector: Any) -> Any:
+def _widening(_: Any, vector: Any) -> Any:
     wide = simd.VectorType(types.int32, vector.count)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.sext(values[0], context.get_value_type(wide))
 
     return wide(vector), emit
+
+
+_widened: Any = intrinsic(_widening)
 
 
 @inlined
