@@ -16,7 +16,7 @@ def fields(cloud, sources=SOURCES):
     return np.array([cloud.distances(source) for source in sources])
 
 
-@pytest.mark.parametrize(("noise", "allowed"), [(0.3, 0.008), (0.7, 0.012), (1.2, 0.025)])
+@pytest.mark.parametrize(("noise", "allowed"), [(0.3, 0.005), (0.7, 0.007), (1.2, 0.012)])
 def test_noise_is_taken_out_of_distances(noise, allowed, rng):
     clean, points = noisy_sphere(rng, 5000, noise)
     arcs = 2 * np.arcsin(cdist(clean[SOURCES], clean[3:]) / 2)

@@ -97,7 +97,8 @@ def _link_distinct(points: Floats, judge: Judge, count: int, avoided: Floats) ->
     if len(even) == len(points):
         return positions, links
     checkpoint()
-    graph = straight_graph(judged.positions, *links)
+    del judged  # a fifth of the peak memory
+    graph = straight_graph(positions[thinned.kept], *links)
     inherited = _link_dropped(points, nearest, thinned, adjacency, graph, count)
     return positions, joined((thinned.kept[links[0]], thinned.kept[links[1]]), inherited)
 

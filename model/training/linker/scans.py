@@ -30,7 +30,7 @@ class _Samples(NamedTuple):
     """The number of each point's patch within its scan, or `STRAY`."""
 
     def at(self, chosen: Array | slice) -> "_Samples":
-        return self._make(values[chosen] for values in self)
+        return _Samples(self.clean[chosen], self.normals[chosen], self.landmarks[chosen], self.sheets[chosen])
 
 
 class Scan(NamedTuple):
