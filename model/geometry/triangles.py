@@ -124,7 +124,7 @@ def _repeats(corners: Ints, mates: Ints, node_count: int) -> Flags:
 
 def connect(nodes: Ints, faces: Ints, node_count: int) -> Triangles:
     """Connect the triangles `nodes` [m, 3], leaving out those that repeat a corner or another triangle."""
-    nodes = np.require(nodes, np.int32, "CW")
+    nodes = np.require(nodes, np.int32, ["C", "W"])
     lowest, proper = _lowest_corners(nodes, node_count)
     kept = group_by(lowest, node_count + 1)[:proper]  # neighbours on the surface lie near in memory
     corners = nodes.take(kept, axis=0).ravel()

@@ -1,5 +1,7 @@
 """Finds the triangles that a link of the shortcut graph crosses, which the graph does not store."""
 
+from typing import cast
+
 import numpy as np
 
 from ...kernels.arrays import Array, Floats
@@ -18,7 +20,7 @@ _FIRST_ROUND = 0.001
 _BOUND_EVERY = 8
 """A wedge that does not split keeps its old bound, which holds still, for about this many triangles."""
 _GRAZING, _SHORTER = 1e-14, 1e-12
-_FORWARD = np.False_  # Python's own would be compiled separately
+_FORWARD = cast(bool, np.False_)  # Python's own would be compiled separately
 
 
 @inlined
