@@ -13,7 +13,8 @@ from .linking import LinkOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-ROUTINE: dict[str, Any] = {
+_KERNEL: Any = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+ROUTINE: Any = {
     "error_model": "numpy",
     "_nrt": False,
     "no_cpython_wrapper": True,
@@ -31,7 +32,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It may allocate."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled = numba.njit(function, **_KERNEL)
     cache_on_disk(compiled)
     return cast(Function, compiled)
 

@@ -83,15 +83,25 @@ def weigh_situation(selector: Selector, inputs: Singles) -> Vector:
 
 
 @inlined
+def _add_column(layer: Singles, start: int, inputs: Singles, column: int, sums: Four) -> Four:
+    row = simd.load(layer, start + column, WIDTH)
+    return (
+        simd.multiply_add(row, inputs[0, column], sums[0]),
+        simd.multiply_add(row, inputs[1, column], sums[1]),
+        simd.multiply_add(row, inputs[2, column], sums[2]),
+        simd.multiply_add(row, inputs[3, column], sums[3]),
+    )
+
+
+@inlined
 def _accumulate(layer: Singles, start: int, inputs: Singles, sums: Four) -> Four:
-    first, second, third, fourth = sums
-    for column in range(WIDTH):
-        row = simd.load(layer, start + column, WIDTH)
-        first = simd.multiply_add(row, inputs[0, column], first)
-        second = simd.multiply_add(row, inputs[1, column], second)
-        third = simd.multiply_add(row, inputs[2, column], third)
-        fourth = simd.multiply_add(row, inputs[3, column], fourth)
-    return first, second, third, fourth
+    """In two halves, since each sum must wait for its last term and eight keep the processor busy."""
+    zero = simd.pack((0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0))
+    others = (zero, zero, zero, zero)
+    for column in range(WIDTH // 2):
+        sums = _add_column(layer, start, inputs, column, sums)
+        others = _add_column(layer, start, inputs, column + WIDTH // 2, others)
+    return sums[0] + others[0], sums[1] + others[1], sums[2] + others[2], sums[3] + others[3]
 
 
 @inlined
