@@ -20,6 +20,7 @@ DONE, PAUSED, NEEDS_ROOM = 0, 1, 2
 _RANK, _RANK_TOWARD_GOAL = 10, 3
 """Which of the sampled keys, in rising order, limits a pass."""
 _LONG_QUEUE = 64
+_LARGEST = float(np.finfo(np.float64).max)
 
 
 @inlined
@@ -57,12 +58,12 @@ def _set_limits(front: Front, rank: int) -> None:
 
 
 @inlined
-def _choose_windows(front: Front, limit: float) -> tuple[int, float]:
-    """Close the gaps of dropped windows and list the ready ones. Returns how many, and the least key."""
+def _choose_windows(front: Front, limit: float, bound: float) -> tuple[int, float]:
+    """Remove the windows past `bound`, and list those up to `limit`. Returns how many, and the least key."""
     keys, ready, size, count, index, least = front.keys, front.ready, front.counts[0].windows, 0, 0, np.inf
     while index < size:
         key = keys[unsigned(index)]
-        if key == np.inf:
+        if key > bound:
             size -= 1
             keys[unsigned(index)] = keys[unsigned(size)]
             front.windows[unsigned(index)] = front.windows[unsigned(size)]
@@ -88,14 +89,16 @@ def _survey_nodes(mesh: Mesh, front: Front, limit: float) -> tuple[int, float]:
 
 
 @inlined
-def _choose_nodes(front: Front, limit: float) -> int:
+def _choose_nodes(front: Front, limit: float, bound: float) -> int:
+    """Move the slots up to `limit` from the queue to `emitting`, and let those past `bound` go."""
     count, later = 0, 0
     for index in range(front.counts[0].queued):
         slot = front.queue[index]
         front.emitting[unsigned(count)] = front.queue[unsigned(later)] = slot
-        is_ready = front.distances[slot] + front.remaining[slot] <= limit
-        count += is_ready
-        later += not is_ready
+        key = front.distances[slot] + front.remaining[slot]
+        front.is_queued[slot] = key <= bound
+        count += key <= limit
+        later += limit < key <= bound
     front.counts[0].queued = later
     return count
 
@@ -106,7 +109,7 @@ def _is_answered(query: Query, front: Front, final: float) -> bool:
     counts = front.counts[0]
     while counts.answered < len(query.targets) and front.distances[query.targets[counts.answered]] < final:
         counts.answered += 1
-    if final == np.inf or final > query.radius or 0 < counts.answered == len(query.targets):
+    if 0 < counts.answered == len(query.targets):
         return True
     within = 0  # one more than enough, since a source may be a point
     for index in range(counts.touched if counts.touched > query.enough else 0):
@@ -126,9 +129,9 @@ def advance(mesh: Mesh, query: Query, front: Front, most_work: int) -> int:
         bound = smaller(
             query.radius, front.distances[query.targets[0]] if len(query.targets) == 1 else np.inf
         )
-        bound *= 1 + MARGIN
+        bound = smaller(bound * (1 + MARGIN), _LARGEST)
         limit, node_limit = smaller(counts.limit, bound), smaller(counts.node_limit, bound)
-        count, least = _choose_windows(front, limit)
+        count, least = _choose_windows(front, limit, bound)
         room, least_node = _survey_nodes(mesh, front, node_limit)
         least = smaller(least, least_node)
         if least > bound or _is_answered(query, front, least / (1 + MARGIN)):
@@ -138,13 +141,13 @@ def advance(mesh: Mesh, query: Query, front: Front, most_work: int) -> int:
         old = counts.windows
         if len(query.points):
             offer_to_points(mesh, query, front, count)
-        emitting = _choose_nodes(front, node_limit)
+        emitting = _choose_nodes(front, node_limit, bound)
         cross_seeing(mesh, query, front, cross_unseeing(mesh, front, count))
         emit(mesh, query, front, emitting)
         for index in range(old, counts.windows):
             front.ready[count] = index
             count += 1
-        filter_windows(mesh, front, count, smaller(bound, np.finfo(np.float64).max))
+        filter_windows(mesh, front, count, bound)
         if len(query.goal):
             add_remaining(mesh, query, front, count)
         counts.work += count + emitting + 1
