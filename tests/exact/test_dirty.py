@@ -75,6 +75,16 @@ def test_copies_do_not_double_at_each_crowded_edge(noise):
     np.testing.assert_allclose(field, straight_distances(vertices, [0])[0], rtol=1e-9 + 1e4 * noise**2)
 
 
+def test_shallow_saddles_in_rows_leave_no_gaps():
+    """Along rows of the grid, ways in nearly the same direction tie to the last digit."""
+    rng, height = np.random.default_rng(0), 1e-4
+    vertices, faces = grid(80, 80, 79, 79)
+    vertices[:, 2] = rng.normal(size=len(vertices)) * height
+    sources = rng.choice(len(vertices), 12)
+    found = Surface(vertices, faces).distance_matrix(sources, range(len(vertices)), **EXACT)
+    np.testing.assert_allclose(found, straight_distances(vertices, sources), rtol=20 * height**2)
+
+
 def test_the_pages_of_a_book():
     pages, heights = 7, np.random.default_rng(0).random(7)
     angles, reaches = np.arange(pages) * 0.8, 1 + np.arange(pages)
@@ -111,6 +121,14 @@ def test_long_slivers_round_a_cylinder():
     vertices, faces = tube(sides, 1, 100)
     steps = np.minimum(np.arange(sides), sides - np.arange(sides)) * 2 * np.sin(np.pi / sides)
     close(Surface(vertices, faces).distances(0, **EXACT), np.r_[steps, np.hypot(steps, 100)])
+
+
+def test_flat_vertices_of_mixed_winding_and_on_boundaries_send_no_windows():
+    vertices, faces = grid(120, 120)
+    with little_work(25):
+        field = Surface(vertices, np.random.default_rng(0).permuted(faces, axis=1)).distances(5, **EXACT)
+        Surface(*tube(10_000, 1, 10)).distances(5, **EXACT)
+    close(field, straight_distances(vertices, [5])[0])
 
 
 def test_a_fan_with_more_triangles_than_a_front_has_room_for():

@@ -6,7 +6,8 @@ from ...kernels.arrays import Floats, Ints, Longs
 from ...kernels.compiled import grown, kernel, routine, signed
 from ...kernels.vectors import Vector, at, dot, magnitude, minus, moved
 from ..triangles import next_side, previous_side
-from .front import Front, Query, position_of
+from .arrivals import position_of
+from .front import Front, Query
 from .mesh import Mesh
 from .propagation import DONE, advance, forget
 from .windows import NEAR_MISS, unit

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...kernels.compiled import inlined, routine, signed, unsigned
-from ...kernels.vectors import inner, modulus, outer, scaled
+from ...kernels.vectors import modulus, outer, scaled
 from ..triangles import next_side, previous_side
-from .front import Front, Query, accepts, copied_window, position_of
+from .arrivals import accepts, position_of, reaches_corner
+from .front import Front, Query, copied_window
 from .mesh import Mesh, place_on
 from .windows import (
     LEAST_WIDTH,
@@ -18,6 +19,7 @@ from .windows import (
     is_open,
     larger,
     miss_of,
+    passes_left,
     unfolded,
     unit,
 )
@@ -27,20 +29,24 @@ _GRAZING_SINE = 1e-4
 
 
 @inlined
-def _offer(
-    mesh: Mesh, query: Query, front: Front, window: Record, slot: int, place: complex, miss: float
-) -> bool:
+def _size_of(mesh: Mesh, entry: int) -> float:
+    """At least the longest side of a triangle."""
+    return mesh.sides[unsigned(entry)].length + mesh.sides[previous_side(entry)].length
+
+
+@inlined
+def _distance_to(window: Record, place: complex, miss: float) -> float:
     """A near miss pays for the way round, so that it loses to a window that truly sees the place."""
-    distance = window.offset + modulus(place) + larger(0.0, miss)
-    if not accepts(mesh, query, front, slot, distance, unsigned(window.origin)):
-        return False
-    arrival = front.arrivals[slot]
+    return window.offset + modulus(place) + larger(0.0, miss)
+
+
+@inlined
+def _complete(arrival: Record, window: Record, place: complex) -> None:
     arrival.leg, arrival.steps, arrival.corner = window.leg, window.steps, previous_side(signed(window.entry))
     arrival.place, arrival.left, arrival.right = place, window.left, window.right
     if window.mirrored:
         arrival.place, arrival.left = place.conjugate(), window.right.conjugate()
         arrival.right = window.left.conjugate()
-    return True
 
 
 @routine
@@ -53,8 +59,10 @@ def offer_to_points(mesh: Mesh, query: Query, front: Front, count: int) -> None:
         while slot:
             place = window.start + window.along * place_on(mesh, entry, position_of(mesh, query, slot))
             miss = miss_of(window, place)
-            if miss <= NEAR_MISS * (window.nearest + mesh.sides[entry].length + modulus(place)):
-                _offer(mesh, query, front, window, unsigned(slot), place, miss)
+            distance, origin = _distance_to(window, place, miss), unsigned(window.origin)
+            is_seen = miss <= NEAR_MISS * (window.nearest + _size_of(mesh, entry))
+            if is_seen and accepts(mesh, query, front, unsigned(slot), distance, origin):
+                _complete(front.arrivals[slot], window, place)
             slot = front.next_point[slot]
 
 
@@ -65,12 +73,6 @@ def _leave(window: Record, goes_left: bool, apex: complex, left_along: complex, 
     window.along = either_point(goes_left, left_along, right_along)
     window.exit = either(goes_left, previous_side(entry), next_side(entry))
     window.steps += 1
-
-
-@inlined
-def _size_of(mesh: Mesh, entry: int) -> float:
-    """At least the longest side of a triangle."""
-    return mesh.sides[unsigned(entry)].length + mesh.sides[previous_side(entry)].length
 
 
 @routine
@@ -115,20 +117,19 @@ def cross_seeing(mesh: Mesh, query: Query, front: Front, count: int) -> None:
         window = front.windows[index]
         entry = signed(window.entry)
         apex, left_along, right_along = unfolded(mesh.sides, entry, window.start, window.along)
-        node, gap = unsigned(mesh.sides[previous_side(entry)].node), modulus(apex)
+        corner, gap = previous_side(entry), modulus(apex)
         # An apex at the origin has no direction. It is irregular, so its own windows take over.
         at_origin = gap <= LEAST_WIDTH * mesh.sides[unsigned(entry)].length
         miss, toward = 0.0 if at_origin else miss_of(window, apex), scaled(apex, 1 / gap)
-        if miss < np.inf and _offer(mesh, query, front, window, node, apex, miss):
-            front.arrivals[node].spoke = right_along * toward.conjugate()
-            front.arrivals[node].doubt = ROUNDING * _size_of(mesh, entry) / gap
-        goes_left = inner(apex, window.along) > 0
-        if inner(apex, window.left + window.right) > 0:
-            goes_left = outer(apex, window.left + window.right) > 0
+        distance, origin = _distance_to(window, apex, miss), unsigned(window.origin)
+        spoke, doubt = right_along * toward.conjugate(), ROUNDING * _size_of(mesh, entry) / gap
+        if miss < np.inf and reaches_corner(mesh, query, front, corner, distance, origin, spoke, doubt):
+            _complete(front.arrivals[mesh.sides[corner].node], window, apex)
+        goes_left = passes_left(apex, window.left + window.right, window.along)
         if at_origin:
             window.nearest = np.inf
         elif miss < 0:
-            left_inner, right_inner = _cut_by_sighting(front, window, toward, window.offset + gap)
+            left_inner, right_inner = _cut_by_sighting(front, window, toward, distance)
             goes_left = is_open(window.left, left_inner)
             goes_right = is_open(right_inner, window.right)
             if goes_left and goes_right:

@@ -9,10 +9,11 @@ import numpy as np
 from ...kernels.compiled import inlined, routine, signed, unsigned
 from ...kernels.vectors import inner, outer, scaled, squared_gap
 from ..triangles import next_side, previous_side
-from .front import Front, Query, accepts, added_leg, added_window, position_of
+from .arrivals import accepts, position_of, reaches_corner
+from .front import Front, Query, added_leg, added_window
 from .mesh import Mesh, place_on
 from .rings import AHEAD, next_corner, survey_fan
-from .windows import LEAST_WIDTH, MARGIN, is_open, unit
+from .windows import LEAST_WIDTH, MARGIN, ROUNDING, is_open, unit
 
 _MOST_DOUBT = 1e-4
 """A node that knows the direction of its arrival less well than this angle sends windows all round."""
@@ -41,24 +42,6 @@ def _open(
 
 
 @inlined
-def _offer_straight(
-    mesh: Mesh,
-    query: Query,
-    front: Front,
-    origin: int,
-    corner: int,
-    distance: float,
-    spoke: complex,
-    doubt: float,
-) -> None:
-    """To a corner of a triangle that holds `origin`."""
-    node = unsigned(mesh.sides[corner].node)
-    if accepts(mesh, query, front, node, distance, origin):
-        arrival = front.arrivals[node]
-        arrival.corner, arrival.spoke, arrival.doubt = corner, spoke, doubt
-
-
-@inlined
 def _offer_to_points(mesh: Mesh, query: Query, front: Front, origin: int, triangle: int) -> None:
     slot = front.first_point[triangle]
     while slot:
@@ -77,7 +60,7 @@ def _emit_from_point(mesh: Mesh, query: Query, front: Front, slot: int) -> None:
     _offer_to_points(mesh, query, front, slot, triangle)
     for side in range(3 * triangle, 3 * triangle + 3):
         gap = np.sqrt(squared_gap(point, position_of(mesh, query, mesh.sides[side].node)))
-        _offer_straight(mesh, query, front, slot, side, gap, AHEAD, np.inf)
+        reaches_corner(mesh, query, front, side, gap, slot, AHEAD, np.inf)
         right = -place_on(mesh, side, point)
         left = right + mesh.sides[side].length
         _open(front, slot, side, left, -AHEAD, unit(left), unit(right))
@@ -100,7 +83,7 @@ def _offer_along_edge(
     other = previous_side(corner) if is_second else next_side(corner)
     side = mesh.sides[other if is_second else corner]
     distance, spoke = (front.distances[node] + side.length) * penalty, -side.turn if is_second else -AHEAD
-    _offer_straight(mesh, query, front, node, other, distance, spoke, 0.0)
+    reaches_corner(mesh, query, front, other, distance, node, spoke, ROUNDING)
 
 
 @inlined

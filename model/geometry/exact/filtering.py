@@ -5,7 +5,8 @@ import numpy as np
 from ...kernels.compiled import inlined, routine, signed, unsigned
 from ...kernels.vectors import at, dot, inner, magnitude, minus, modulus, moved, outer
 from ..triangles import next_side
-from .front import Front, Query, goal_of
+from .arrivals import goal_of
+from .front import Front, Query
 from .mesh import BOUNDARY, IRREGULAR, Mesh
 from .windows import LEAST_WIDTH, MARGIN, NEAR_MISS, ROUNDING, Record, either, larger, smaller, span_between
 

@@ -9,9 +9,7 @@ import numpy as np
 
 from ...kernels.arrays import Array, Flags, Floats, Indices, Ints
 from ...kernels.compiled import inlined, unsigned
-from ...kernels.vectors import Vector, at, squared_gap
-from .mesh import Mesh
-from .windows import LEG, ROUNDING, WINDOW, Record, larger, smaller
+from .windows import LEG, WINDOW, Record
 
 ARRIVAL = np.dtype(
     [
@@ -162,60 +160,6 @@ def has_room(front: Front, more: int) -> bool:
         and counts.legs + more + 2 <= len(front.legs)
         and counts.crossings + 2 <= len(front.crossings)
     )
-
-
-@inlined
-def position_of(mesh: Mesh, query: Query, slot: int) -> Vector:
-    row = np.int64(slot) - len(mesh.positions)
-    return at(mesh.positions, slot) if row < 0 else at(query.points, row)
-
-
-@inlined
-def goal_of(query: Query) -> Vector:
-    return query.goal[0], query.goal[1], query.goal[2]
-
-
-@inlined
-def touch(mesh: Mesh, query: Query, front: Front, slot: int) -> None:
-    counts, remaining = front.counts[0], 0.0
-    front.touched[unsigned(counts.touched)] = slot
-    counts.touched += 1
-    if len(query.goal):
-        remaining = np.sqrt(squared_gap(position_of(mesh, query, slot), goal_of(query))) - query.goal[3]
-    front.remaining[slot] = larger(0.0, remaining)
-
-
-@inlined
-def enqueue(front: Front, slot: int) -> None:
-    counts = front.counts[0]
-    front.queue[unsigned(counts.queued)] = slot
-    counts.queued += not front.is_queued[slot]
-    front.is_queued[slot] = True
-
-
-@inlined
-def accepts(mesh: Mesh, query: Query, front: Front, slot: int, distance: float, origin: int) -> bool:
-    """Offer a slot a distance by way of `origin`. If it is taken, the caller completes the arrival.
-
-    Of equal distances, that of the first source wins.
-    """
-    known = front.distances[slot]
-    if distance > known * (1 + ROUNDING):
-        return False
-    arrival, source = front.arrivals[slot], front.arrivals[origin].source
-    if distance >= known * (1 - ROUNDING) and source >= arrival.source:
-        return False
-    if known == np.inf:
-        touch(mesh, query, front, slot)
-    if slot < len(mesh.positions):
-        enqueue(front, slot)
-    front.distances[slot], arrival.origin, arrival.source, arrival.leg = (
-        smaller(known, distance),
-        origin,
-        source,
-        -1,
-    )
-    return True
 
 
 @inlined

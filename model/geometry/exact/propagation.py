@@ -8,11 +8,12 @@ import numpy as np
 
 from ...kernels.compiled import inlined, kernel, routine, signed, unsigned
 from ..triangles import next_side
+from .arrivals import enqueue, touch
 from .crossing import cross_seeing, cross_unseeing, offer_to_points
 from .emission import emit, most_windows_from
 from .filtering import add_remaining, filter_windows
 from .forks import cross_irregular
-from .front import SAMPLES, Front, Query, enqueue, has_room, touch
+from .front import SAMPLES, Front, Query, has_room
 from .mesh import Mesh
 from .windows import MARGIN, larger, smaller
 

@@ -10,9 +10,10 @@ from ...kernels.arrays import Floats, Ints, Longs
 from ...kernels.compiled import inlined, kernel, routine, signed
 from ...kernels.vectors import Vector, at, inner, minus, modulus, moved, outer, put, scaled, squared_gap
 from ..triangles import next_side, previous_side
-from .front import Front, Query, position_of
+from .arrivals import position_of
+from .front import Front, Query
 from .mesh import Mesh
-from .windows import LEAST_WIDTH, ROUNDING, Record, larger, smaller, turned_over, unfolded, unit
+from .windows import LEAST_WIDTH, ROUNDING, Record, larger, passes_left, smaller, turned_over, unfolded, unit
 
 
 @inlined
@@ -73,7 +74,7 @@ def _replay(mesh: Mesh, front: Front, arrival: Record, points: Floats, triangles
             start, along = turned_over(start, along, length)
             aim, middle = aim.conjugate(), middle.conjugate()
         apex, left_along, right_along = unfolded(sides, entry, start, along)
-        if (outer(apex, middle) if inner(apex, middle) > 0 else inner(apex, along)) > 0:
+        if passes_left(apex, middle, along):
             exit, along = previous_side(entry), left_along
         else:
             exit, start, along = next_side(entry), apex, right_along

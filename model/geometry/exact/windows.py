@@ -108,6 +108,12 @@ def unfolded(sides: Array, entry: int, start: complex, along: complex) -> tuple[
 
 
 @inlined
+def passes_left(apex: complex, ray: complex, along: complex) -> bool:
+    """Whether a ray leaves by the triangle's left side. In one of no area the apex can be right behind it."""
+    return (outer(apex, ray) if inner(apex, ray) > 0 else inner(apex, along)) > 0
+
+
+@inlined
 def turned_over(start: complex, along: complex, length: float) -> tuple[complex, complex]:
     """An edge in the mirror image of its plane, for a triangle that is wound the other way."""
     return (start + scaled(along, length)).conjugate(), -along.conjugate()
