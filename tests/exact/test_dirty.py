@@ -66,10 +66,10 @@ def test_dirty_meshes(kind):
         check_mesh(rng, *kind(rng))
 
 
-@pytest.mark.parametrize("noise", [0, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5])
+@pytest.mark.parametrize("noise", [0, 1e-13, 1e-11, 1e-9, 1e-7, 1e-6, 1e-5])
 def test_copies_do_not_double_at_each_crowded_edge(noise):
     rng = np.random.default_rng(0)
-    vertices = grid(30, 30)[0] + rng.normal(size=(900, 3)) * noise
+    vertices = grid(30, 30)[0] + rng.normal(size=(900, 3)) * [0, 0, noise]
     with little_work(30):
         field = Surface(vertices, double_sheet(rng, 30)[1]).distances(0, **EXACT)
     np.testing.assert_allclose(field, straight_distances(vertices, [0])[0], rtol=1e-9 + 1e4 * noise**2)

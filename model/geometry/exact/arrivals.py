@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...kernels.compiled import inlined, unsigned
+from ...kernels.compiled import inlined, signed, unsigned
 from ...kernels.vectors import Vector, at, inner, outer, squared_gap
 from .front import Front, Query
 from .mesh import Mesh
@@ -15,7 +15,7 @@ _NEARLY_PARALLEL = 1e-5
 
 @inlined
 def position_of(mesh: Mesh, query: Query, slot: int) -> Vector:
-    row = np.int64(slot) - len(mesh.positions)
+    row = signed(slot) - len(mesh.positions)
     return at(mesh.positions, slot) if row < 0 else at(query.points, row)
 
 
@@ -77,7 +77,7 @@ def _angle_to_rival(mesh: Mesh, arrival: Record, corner: int, spoke: complex) ->
         angle = abs(outer(spoke, arrival.spoke)) if inner(spoke, arrival.spoke) > 0 else 1.0
     else:
         angle = _angle_to_an_edge(mesh, corner, spoke)
-        angle += _angle_to_an_edge(mesh, np.int64(arrival.corner), arrival.spoke)
+        angle += _angle_to_an_edge(mesh, signed(arrival.corner), arrival.spoke)
     return angle if LEAST_WIDTH < angle < _NEARLY_PARALLEL else 0.0
 
 

@@ -13,6 +13,8 @@ from .mesh import Mesh
 from .windows import LEAST_WIDTH, ROUNDING, Record, is_open, larger, span_between, turned_over, unit
 
 _SAME_ORIGIN = 10 * LEAST_WIDTH
+_NEAR_ORIGIN = 1e-6
+"""Windows whose rays agree to this angle are copies that took different sheets. The earlier wins a tie."""
 _ALONG = complex(1, 0)
 _WORTH_ANOTHER_LOOK = 0.999
 """A wedge that was cut to this share of its width may now be within reach of windows already tried."""
@@ -63,6 +65,8 @@ def _trim(new: Record, old: Record, length: float, scale: float) -> None:
     if modulus(new.origin - old.origin) + abs(new.offset - old.offset) <= _SAME_ORIGIN * scale:
         left, right = old.right if _holds(old, left) else left, old.left if _holds(old, right) else right
     else:
+        if modulus(new.origin - old.origin) <= _NEAR_ORIGIN * abs(old.origin.imag):
+            slack = -slack
         low, high, gap = new.low, new.high, 2 * LEAST_WIDTH * abs(old.origin.imag)
         if old.low - gap <= low < old.high:
             low = _beaten_until(new, old, low, min(high, old.high), slack)

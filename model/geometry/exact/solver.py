@@ -126,7 +126,8 @@ class Solver:
             query = Query(
                 slots, _NO_TARGETS, float(radius), int(count), _NO_GOAL, ports.points, ports.triangles
             )
-            status, *part = balls(self.mesh, query, front, _WORK_AT_ONCE, with_departures)
+            found = balls(self.mesh, query, front, _WORK_AT_ONCE, with_departures)
+            status, part = found[0], found[1:]
             parts.append(part)
             slots, size = slots[len(part[0]) :], size + len(part[1])
             _check_part(size)
