@@ -10,7 +10,7 @@ MOST_DOUBT = 0.005
 """A pair is searched if the decoder expects a larger relative error than this, and its bounds allow one."""
 FEWEST_EDGES = 4
 """Or if it is only this many edges long, where a search is quick."""
-MOST_RISK, WIDEST_BOUNDS = 0.0003, 0.4
+MOST_RISK, WIDEST_BOUNDS = 0.0003, 0.25
 """Or if its bounds differ by a larger share than the first over the doubt, or than the second."""
 WIDEST_ROUGH_BOUNDS = 0.06
 """The second, unless routes are pulled taut and have no costs. In other graphs one link can be a narrow
