@@ -52,7 +52,8 @@ def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cores
 
 
-def checked_device(name: str) -> str:
+def checked_device(name: str | None) -> str:
+    name = name or variable("device") or "auto"
     if name not in ("auto", "cpu", "cuda"):
         raise InvalidInputError(f"The device must be auto, cpu or cuda, not {name!r}.")
     return name
@@ -87,7 +88,7 @@ class Engine:
         weights: str | os.PathLike[str] | Weights | None = None,
         device_memory: int | None = None,
     ) -> None:
-        device = checked_device(device or variable("device") or "auto")
+        device = checked_device(device)
         self.threads = _setting(threads, "threads", "The number of threads") or available_cores()
         budget = _setting(device_memory, "device_memory", "The device memory, in bytes,")
         self.weights = weights if isinstance(weights, Weights) else Weights.load(weights)

@@ -33,9 +33,7 @@ def evaluate(
     pairs: Annotated[int, Option(min=1, help="Random pairs on each shape.")] = 500,
     beam_width: Annotated[int, Option(help="The routes that the beam search keeps.")] = 3,
     seed: Annotated[int, Option(min=0)] = 0,
-    weights: Annotated[
-        Path | None, Option(envvar="GRAPHWALKS_WEIGHTS", help="Weights to use in place of the shipped ones.")
-    ] = None,
+    weights: Annotated[Path | None, Option(help="Weights to use in place of the shipped ones.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure walks against SciPy, estimates against search, and each method against exact geodesics."""

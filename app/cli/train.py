@@ -48,7 +48,7 @@ def train(
     features: Annotated[Features, Option(help="What the selector sees.")] = Features.anchors,
     embedding: Annotated[bool, Option(help="Use the RMAGC layers.")] = True,
     descriptor: Annotated[bool, Option(help="Use the path descriptor.")] = True,
-    device: Annotated[str, Option(envvar="GRAPHWALKS_DEVICE", help="auto, cpu or cuda.")] = "auto",
+    device: Annotated[str | None, Option(help="auto, cpu or cuda.")] = None,
 ) -> None:
     """Train the walker, the decoder and the linker, and keep the weights that do best on held-out shapes."""
     if output.exists() and not (resume or overwrite):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..errors import InvalidFileError
-from ..kernels.arrays import Array, Floats
+from ..kernels.arrays import Floats
+from ..kernels.copies import first_copies
 from .content import Geometry, ReadLimits, check_room
 from .words import Words, plain_text
 
@@ -70,26 +71,7 @@ def _text_corners(data: bytes) -> Floats:
 
 
 def _merge(corners: Floats) -> Geometry:
-    corners = np.add(corners, 0.0, order="C")  # -0.0 becomes 0.0, so that equal numbers have equal bits
-    bits = corners.view(np.uint64)
-    hashes = np.zeros(len(bits), np.uint64)
-    for column in bits.T:
-        hashes ^= column
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    firsts = _first_equal(hashes)
-    if not np.array_equal(bits.take(firsts, axis=0), bits):
-        firsts = _first_equal(bits.view("V24").ravel())  # hashes collided: compare whole corners, slowly
+    firsts = first_copies(corners)
     is_first = firsts == np.arange(len(firsts))
     numbers = np.cumsum(is_first, dtype=np.int32) - 1
-    return Geometry(corners[is_first], numbers[firsts].reshape(-1, 3))
-
-
-def _first_equal(keys: Array) -> Array:
-    """For each key, the lowest position that holds the same key."""
-    order = np.argsort(keys)
-    ordered = keys[order]
-    groups = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    firsts = np.empty_like(order)
-    firsts[order] = np.repeat(np.minimum.reduceat(order, groups), np.diff(groups, append=len(keys)))
-    return firsts
+    return Geometry(corners[is_first] + 0.0, numbers[firsts].reshape(-1, 3))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..kernels.arrays import Floats, Ints
+from ..kernels.copies import first_copies
 from .graph import separations
 from .reach import Reach, Rim, groups_of, least_by
 
@@ -10,17 +11,6 @@ _PARTNERS = 8
 """Near copies looked up per point. Welding is transitive, so larger clusters still become one."""
 _NOISE_MARGIN = 4
 """Copies of a point may lie this many times as far apart as any that were welded on their seam."""
-
-
-def first_copies(points: Floats) -> Ints:
-    """For each point, the first one with exactly its coordinates."""
-    order = np.lexsort(points.T).astype(np.int32)
-    ordered = points[order]
-    is_first = np.ones(len(points), bool)
-    is_first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    copies = np.empty(len(points), np.int32)
-    copies[order] = order[is_first][np.cumsum(is_first) - 1]
-    return copies
 
 
 def weld_copies(positions: Floats, nodes: Ints) -> Ints:

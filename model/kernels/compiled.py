@@ -1,6 +1,5 @@
 """How kernels are compiled: serial, without the GIL, and cached on disk under a hash of their source."""
 
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -8,7 +7,7 @@ import numba
 import numpy as np
 
 from .arrays import Array
-from .disk_cache import cache_on_disk
+from .disk_cache import CHECKS_BOUNDS, cache_on_disk
 from .linking import LinkOnly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,8 +20,6 @@ ROUTINE: Any = {
     "no_cfunc_wrapper": True,
     "pipeline_class": LinkOnly,
 }
-
-_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
 signed = cast(Callable[[Any], int], np.int64)
 """numba compiles a routine again for each literal or narrower integer that it is called with."""
@@ -50,7 +47,7 @@ def direct(compiled: Function) -> Function:
     first: list[Any] = []
 
     def call(*arguments: Any) -> Any:
-        if not first or _CHECKED:
+        if not first or CHECKS_BOUNDS:
             types = tuple(map(numba.typeof, arguments))
             first[:] = first or [dispatcher.compile(types), types]
             assert types == first[1], f"{dispatcher.__name__} was first called with other types"

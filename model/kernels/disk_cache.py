@@ -19,6 +19,9 @@ from .progress import compiling
 from .source import source_hash
 
 _PATIENCE_SECONDS = 120
+CHECKS_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
+FLAVOUR = f"numba{numba.__version__}{'-checked' if CHECKS_BOUNDS else ''}"
+"""Tells apart the entries of environments that share the folder."""
 
 
 def cache_folder() -> Path:
@@ -43,7 +46,7 @@ class _Locator(caching._CacheLocator):
         return source_hash(self._module)
 
     def get_disambiguator(self) -> str:
-        return "checked" if os.environ.get("NUMBA_BOUNDSCHECK") == "1" else "plain"
+        return FLAVOUR
 
 
 class _Entries(caching.CompileResultCacheImpl):

@@ -17,7 +17,7 @@ from ..geometry.search import Effort, finish_routes
 from ..geometry.space import Space
 from ..geometry.triangles import Triangles
 from ..kernels.arrays import Array
-from ..kernels.disk_cache import cache_folder
+from ..kernels.disk_cache import FLAVOUR, cache_folder
 from ..kernels.processes import start_compiler
 from ..kernels.progress import compiling
 from ..kernels.source import source_hash
@@ -147,7 +147,7 @@ def _run(names: Sequence[str], engine: Engine, is_cached: bool) -> None:
 
 def run_every_query(engine: Engine, when_usable: Callable[[], object]) -> None:
     """Compile on all cores what no earlier run has compiled, and load everything into this process."""
-    done, names = cache_folder() / f"{source_hash(__name__)}.done", list(JOBS)
+    done, names = cache_folder() / f"{source_hash(__name__)}-{FLAVOUR}.done", list(JOBS)
     is_cached = done.exists()
     first = len(names) if is_cached else _FIRST_JOBS
     _run(names[:first], engine, is_cached)

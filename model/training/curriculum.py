@@ -1,7 +1,6 @@
 """The shapes that a run learns from and is judged on."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +16,10 @@ from ..results import Metric
 from ..surface import Surface
 from ..walk.terrain import LinkedNodes
 from .evaluation import connected_pairs
-from .recipe import Recipe
+from .run import Run
 from .shapes import Mesh, generated_shape, remodelled
 from .supervision import LabelledSteps, labelled_steps
 
-_HOLD_OUT_EVERY = 6
 _CLOUD_EVERY = 6
 _MOST_REMODELLED_VERTICES = 36_000
 
@@ -80,13 +78,10 @@ def _with_clouds(meshes: Sequence[Mesh]) -> Iterator[Mesh]:
 
 
 class Curriculum:
-    def __init__(
-        self, recipe: Recipe, files: Sequence[Path], engine: Engine, progress: Callable[[int, int], object]
-    ) -> None:
-        random = np.random.default_rng(recipe.seed)
-        given = [Mesh(*read_file(file)) for file in files]
-        held_out = given[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY]
-        del given[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY]
+    def __init__(self, run: Run, engine: Engine) -> None:
+        recipe, random = run.recipe, np.random.default_rng(run.recipe.seed)
+        given = [Mesh(*read_file(file)) for file in run.training_files]
+        held_out = [Mesh(*read_file(file)) for file in run.held_out_files]
         given += [
             remodelled(random, mesh, _MOST_REMODELLED_VERTICES)
             for mesh in given
@@ -98,7 +93,7 @@ class Curriculum:
         self.subjects: list[Subject] = []
         self.node_count, example_count, parts = 0, 0, []
         for index, mesh in enumerate(meshes):
-            progress(index, len(meshes))
+            run.progress("Labelling", index, len(meshes))
             surface = Surface(*mesh, engine=engine)
             nodes = LinkedNodes(
                 surface.tables.edge_graph, surface.tables.shape.positions, torch.device("cpu")

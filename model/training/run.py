@@ -43,8 +43,9 @@ class Run(NamedTuple):
         return [xxhash.xxh3_64_hexdigest(file.read_bytes()) for file in self.files]
 
 
-def training_device(name: str) -> torch.device:
-    if checked_device(name) == "cuda" and not torch.cuda.is_available():
+def training_device(name: str | None) -> torch.device:
+    name = checked_device(name)
+    if name == "cuda" and not torch.cuda.is_available():
         raise DeviceUnavailableError("No CUDA device was found. Use the device `auto` or `cpu`.")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 

@@ -140,9 +140,9 @@ class Trainer:
     def train(self) -> None:
         if self.epochs_done == self.recipe.epochs:
             return
-        files, progress = self.run.files, self.run.progress
+        progress = self.run.progress
         with one_thread():
-            curriculum = Curriculum(self.recipe, files, self._engine(), partial(progress, "Labelling"))
+            curriculum = Curriculum(self.run, self._engine())
             examples = LabelledSteps(*(part.to(self.device) for part in curriculum.examples))
             while self.epochs_done < self.recipe.epochs:
                 loss = self._epoch(curriculum, examples, partial(progress, "Training"))

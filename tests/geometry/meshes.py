@@ -170,7 +170,7 @@ def spoiled(rng, vertices, faces, count):
 
 
 def turned(rng, vertices):
-    return Rotation.random(rng=rng).apply(vertices)
+    return Rotation.from_quat(rng.normal(size=4)).apply(vertices)
 
 
 def straight_distances(vertices, sources):

@@ -85,7 +85,7 @@ def queries(vertices):
         "dilation": ("POST", "/dilate/{}", {"values": [0] + [None] * (count - 1), "radius": size / 5}),
         **{
             f"regions {reduce}": ("POST", "/regions/{}", {"labels": labels, "reduce": reduce})
-            for reduce in ("min", "center")
+            for reduce in ("min", "mean", "center")
         },
         "isolines": ("POST", "/isolines/{}", {"source": 0, "levels": np.linspace(0, size, 20).tolist()}),
         "lines": ("POST", "/distances/{}/lines", {"lines": patch.tolist()}),
@@ -169,3 +169,12 @@ def test_no_query_takes_far_more_than_its_price(server, mesh, kind):
         tracemalloc.stop()
     for step in steps:
         assert step.allocated <= step.claimed + UNCLAIMED_BYTES
+
+
+def test_a_loop_takes_no_more_than_its_price(server):
+    vertices, faces = SHAPE
+    middle = np.linalg.norm(vertices - vertices.mean(axis=0), axis=1) < 25
+    mesh = upload(server, (vertices, faces[~middle[faces].any(axis=1)]))
+    query = "POST", "/loops", {"locations": [1010, 1090, 9090, 9010]}
+    steps_of(server, mesh, *query)
+    assert any(underpricing(server, mesh, query) < 10 for _ in range(TRIES))

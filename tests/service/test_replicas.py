@@ -81,11 +81,10 @@ def test_replicas_act_as_one_service(tmp_path):
         )
         refusal(proxy.client.get("/meshes", headers={"Host": "rebound.example"}), 403, "forbidden_host")
 
-        # The service answers these before it has read them.
+        # The service answers these before it has read them, and nginx may then close the connection.
+        headers = {"Origin": "http://other.example", "Connection": "close"}
         for _ in range(15):
-            refused = proxy.client.post(
-                "/meshes", content=bytes(4 << 20), headers={"Origin": "http://other.example"}
-            )
+            refused = proxy.client.post("/meshes", content=bytes(4 << 20), headers=headers)
             refusal(refused, 403, "forbidden_host")
 
         first.kill()

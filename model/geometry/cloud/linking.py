@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.arrays import Flags, Floats, Ints, spans
+from ...kernels.copies import first_copies
 from ...work import checkpoint
 from ..graph import Graph, label_components, separations, straight_graph
-from ..weld import first_copies
 from .choices import (
     Links,
     agree,
@@ -64,7 +64,7 @@ def link_cloud(
     """
     numbers = np.arange(len(points), dtype=np.int32)
     remaining = numbers if avoided is None else numbers[~avoided]
-    copies = remaining[first_copies(points[remaining])] if len(remaining) else remaining
+    copies = remaining[first_copies(points[remaining])]
     distinct, is_repeated = remaining[copies == remaining], copies != remaining
     positions, links = points.copy(), (remaining[is_repeated], copies[is_repeated])
     if len(distinct) > 1:

@@ -57,7 +57,7 @@ def _joined(*parts: _Samples) -> _Samples:
 
 def _thinned_out(samples: _Samples, pattern: str, random: np.random.Generator) -> Array:
     """Which of the oversampled points to keep."""
-    points, direction = samples.clean, Rotation.random(rng=random).as_matrix()[0]
+    points, direction = samples.clean, Rotation.from_quat(random.normal(size=4)).as_matrix()[0]
     chance = random.random(len(points))
     if pattern == "even":
         cells = np.floor(points / 1.1).astype(np.int64) @ [1, 1 << 20, 1 << 40]
