@@ -145,7 +145,7 @@ def parse_body(model: type[Model], body: bytearray, limits: Limits, hold: Callab
     held = 0
     for name, start, end in lists:
         emptied = getattr(parsed, name, None)
-        if not isinstance(emptied, np.ndarray) or len(emptied):
+        if not isinstance(emptied, np.ndarray) or rest.count(f'"{name}"'.encode()) > 1 or len(emptied):
             raise InvalidRequestError(f"{name}: given twice; give it once")
         parts = []
         for part in _parse_list(model, name, _slices(body, start, end), limits):

@@ -13,7 +13,10 @@ pytestmark = pytest.mark.triton
 
 def scipy_fields(graph, sources):
     shape = (len(graph.offsets) - 1,) * 2
-    return dijkstra(csr_array((graph.lengths, graph.neighbors, graph.offsets), shape), indices=sources)
+    return dijkstra(
+        csr_array((graph.lengths, graph.neighbors.astype(np.int32), graph.offsets.astype(np.int32)), shape),
+        indices=sources,
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,17 @@
 """Making meshes: from a file, from JSON, or as a variant of another."""
 
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 from urllib.parse import unquote
 
 import numpy as np
 from fastapi import Query, Request, Response
-from starlette.datastructures import UploadFile
+from python_multipart.exceptions import FormParserError
+from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
 
 from graphwalks import Surface, formats
 from graphwalks.errors import InvalidInputError, LimitExceededError
@@ -115,8 +118,17 @@ def _name_of(file: UploadFile) -> str:
     return re.split(r"[/\\]", name)[-1][-LONGEST_NAME:]
 
 
+@asynccontextmanager
+async def _form(call: Call) -> AsyncIterator[FormData]:
+    try:
+        async with call.request.form(max_files=1, max_fields=16, max_part_size=2048) as form:
+            yield form
+    except FormParserError as error:  # Only the later releases of Starlette make a 400 of it.
+        raise HTTPException(400, str(error)) from None
+
+
 async def _upload_file(call: Call) -> Response:
-    async with call.request.form(max_files=1, max_fields=16, max_part_size=2048) as form:
+    async with _form(call) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):
             raise InvalidRequestError(
