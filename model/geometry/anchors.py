@@ -69,7 +69,10 @@ def pick_anchors(graph: Graph, members: Ints, sizes: Ints) -> Ints:
 
     `members` lists the nodes by component. Counting hops, not lengths, puts anchors where the detail is.
     """
-    picks = np.empty((np.count_nonzero(sizes > 1), ANCHORS), np.int32)
+    rows = 0
+    for size in sizes:
+        rows += size > 1
+    picks = np.empty((rows, ANCHORS), np.int32)
     hops = np.full(len(members), FAR, np.int32)
     queue = np.empty(len(members), np.uint32)
     start, row = 0, 0

@@ -68,9 +68,7 @@ class Shape:
 
 
 @kernel
-def _morton_codes(vertices: Floats) -> Longs:
-    low = np.array([vertices[:, axis].min() for axis in range(3)])
-    size = max([vertices[:, axis].max() - low[axis] for axis in range(3)])
+def _morton_codes(vertices: Floats, low: Floats, size: float) -> Longs:
     codes = np.zeros(len(vertices), np.int64)
     for vertex in range(len(vertices) if size > 0 else 0):
         for axis in range(3):
@@ -99,7 +97,9 @@ def _refuse_tiny_faces(vertices: Floats, faces: Ints) -> None:
 def build_shape(vertices: Floats, faces: Ints, weld: float | None) -> Shape:
     """Order, weld and connect. With no faces the shape is a cloud."""
     _refuse_tiny_faces(vertices, faces)
-    vertex_of = np.argsort(_morton_codes(vertices), kind="stable").astype(np.int32)
+    low = np.array([column.min() for column in vertices.T])
+    size = float(max(column.max() - least for column, least in zip(vertices.T, low, strict=True)))
+    vertex_of = np.argsort(_morton_codes(vertices, low, size), kind="stable").astype(np.int32)
     node_of = np.empty_like(vertex_of)
     node_of[vertex_of] = np.arange(len(vertices), dtype=np.int32)
     positions = vertices.take(vertex_of, axis=0)

@@ -29,6 +29,14 @@ def cache_folder() -> Path:
     return Path(config.CACHE_DIR or user_cache_path("graphwalks"))
 
 
+def _resume_collections() -> None:
+    if not gc.get_freeze_count():
+        # This makes the compiler's objects old, so that only a full collection visits them.
+        gc.freeze()
+        gc.unfreeze()
+    gc.enable()
+
+
 class _Locator(caching._CacheLocator):
     """A folder for each version of the source, wherever that is installed."""
 
@@ -82,7 +90,7 @@ class DiskCache(caching.FunctionCache):
         self.compilation.enter_context(compiling(self._py_func.__name__))
         if gc.isenabled():  # the compiler makes millions of objects, and collections would take a tenth
             gc.disable()
-            self.compilation.callback(gc.enable)
+            self.compilation.callback(_resume_collections)
         # One process compiles a kernel, and the others wait for its entry.
         with suppress(OSError):
             self.compilation.enter_context(

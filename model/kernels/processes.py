@@ -23,7 +23,7 @@ def start_compiler(*jobs: str) -> "subprocess.Popen[bytes] | None":
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "graphwalks.startup.compiler", *jobs],
                 env=os.environ | {"NUMBA_CACHE_DIR": str(cache_folder()), "GRAPHWALKS_WEIGHTS": ""},
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
@@ -37,4 +37,4 @@ def _stop_compilers() -> None:
     for parent, process in _running:
         if parent == os.getpid():
             process.kill()
-            process.wait()
+            process.communicate()

@@ -49,7 +49,7 @@ class Solved(NamedTuple):
 def compile_ahead(metric: Metric, method: Method) -> None:
     """After an install, other cores compile a path's largest kernels while this one builds the tables."""
     if metric == "surface" and method in ("auto", "walk", "search") and not is_cached(straighten):
-        start_compiler("straightener")
+        start_compiler("straightener", "search")
     if method in ("auto", "walk") and not is_cached(walk_routes):
         start_compiler("walker", "search")
 
