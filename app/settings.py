@@ -73,7 +73,9 @@ class Settings(BaseSettings, Limits):
         description="Folder to store in without Redis. Default: the user's data folder.",
     )
     device: str = Field("auto", description="auto, cpu or cuda.")
-    threads: int | None = Field(None, gt=0, description="Threads for a batch. Default: every core.")
+    threads: int | None = Field(
+        None, gt=0, description="Threads for a batch. Default: every core, or the quota."
+    )
     device_memory: ByteSize | None = Field(None, gt=0, description="GPU memory for tables and work.")
     weights: Path | None = Field(None, description="The model's weights. Default: the shipped ones.")
     shutdown_seconds: int = Field(30, ge=0, description="Time that requests get to finish at shutdown.")

@@ -25,6 +25,8 @@ from ..queries.polylines import straightened
 from ..results import Point
 from ..surface import Surface
 
+_MOST_PROCESSES = 4
+"""Each compiler takes a few hundred megabytes, and the longest job bounds the gain from more."""
 _SIDE = 12
 _LAST = _SIDE**2 - 1
 _POINT = Point(1.3, 1.4, 0.0)
@@ -132,7 +134,7 @@ _FIRST_JOBS = 4
 
 
 def _compile(names: Sequence[str], processes: int) -> None:
-    for process in filter(None, [start_compiler(*names) for _ in range(min(processes, len(names)))]):
+    for process in filter(None, [start_compiler(*names) for _ in range(min(processes, _MOST_PROCESSES))]):
         while process.poll() is None:
             with compiling(f"{len(names)} kinds of query"), suppress(TimeoutExpired):
                 process.wait(1)
