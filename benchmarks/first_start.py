@@ -14,19 +14,17 @@ from benchmarks.http_harness import fresh_service
 _FIRST_PATH = """
 import graphwalks
 from graphwalks.shapes.generated import sample_shape
-graphwalks.Surface(*sample_shape()).path(0, 500)
+print(graphwalks.Surface(*sample_shape()).path(0, 500).length, flush=True)
 """
-
-
-def first_path() -> None:
-    subprocess.run([sys.executable, "-c", _FIRST_PATH], check=True)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         os.environ["NUMBA_CACHE_DIR"], start = cache, time.perf_counter()
-        first_path()
-        print(f"The first default path: {time.perf_counter() - start:.1f} s")
+        with subprocess.Popen([sys.executable, "-c", _FIRST_PATH], stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            assert float(process.stdout.readline()) > 0
+            print(f"The first default path: {time.perf_counter() - start:.1f} s")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         os.environ["NUMBA_CACHE_DIR"], start = cache, time.perf_counter()
         with fresh_service("folder", device="cpu", sample=True):
