@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from .errors import MissingExtraError
 
-_PACKAGES = {"torch": {"skimage", "torch", "torch_geometric", "trimesh"}, "formats": {"DracoPy", "pye57"}}
+_PACKAGES = {"torch": {"skimage", "torch", "torch_geometric", "trimesh"}}
 
 
 def how_to_install(extra: str) -> str:

@@ -29,8 +29,6 @@ from .first_searches import space_for_search
 from .locations import Located
 from .polylines import Polylines, replaced, straightened
 
-__all__ = ["Polylines", "Solved", "compile_ahead", "pair_lengths", "solve", "solve_chunk"]
-
 CORRIDOR_RINGS = 2
 _UNCHECKED = Effort(tolerance=1e12, fills_gaps=False)
 """Leaves a walk as it is, yet gives it a finite bound where the anchors have none."""
@@ -84,11 +82,8 @@ def solve_chunk(
     proposal: Proposal | None = None,
 ) -> Solved:
     """The answers to a few pairs, whose `ends` are contiguous. A device may have walked them already."""
-    on_surface, walks, scratches = (
-        tables.metric == "surface",
-        options.method != "search",
-        tables.shared.scratches,
-    )
+    on_surface, walks = tables.metric == "surface", options.method != "search"
+    scratches = tables.shared.scratches
     # Straightening does for a route across faces what the corridor does for one along edges.
     rings = 0 if on_surface else CORRIDOR_RINGS
     effort = _UNCHECKED if options.method == "walk" else Effort(options.tolerance, rings)
