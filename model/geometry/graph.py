@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels import simd
-from ..kernels.arrays import Floats, Indices, Ints
-from ..kernels.compiled import inlined, kernel
+from ..kernels.arrays import Floats, Indices, Ints, Longs, aligned_empty, offsets_of
+from ..kernels.compiled import inlined, kernel, unsigned
 from ..kernels.vectors import at, squared_gap
+
+Links = tuple[Ints, Ints, Floats]
+"""Tails, heads and lengths."""
 
 
 class Graph(NamedTuple):
@@ -39,36 +42,77 @@ def tails_of(graph: Graph) -> Ints:
 
 
 @kernel
-def build_graph(node_count: int, tails: Ints, heads: Ints, lengths: Floats) -> Graph:
-    """Join each tail and head both ways. Loops are dropped; of repeated links the shortest stays."""
-    starts = np.zeros(node_count + 1, np.int64)
+def _file_links(links: Links, slots: Longs, lows: Indices, lengths: Floats) -> None:
+    """Put each link in the next slot of its higher end. With no room in `lows`, only count them there."""
+    tails, heads, given = links
     for link in range(len(tails)):
-        starts[tails[link] + 1] += 1
-        starts[heads[link] + 1] += 1
-    starts = np.cumsum(starts)
-    filled = starts[:-1].copy()
-    neighbors = np.empty(starts[-1], np.uint32)
-    weights = np.empty(starts[-1])
-    for link in range(len(tails)):
-        for tail, head in ((tails[link], heads[link]), (heads[link], tails[link])):
-            neighbors[filled[tail]] = head
-            weights[filled[tail]] = lengths[link]
-            filled[tail] += 1
+        high = unsigned(max(tails[link], heads[link]))
+        slot = unsigned(slots[high])
+        slots[high] += 1
+        if len(lows):
+            lows[slot], lengths[slot] = min(tails[link], heads[link]), given[link]
 
-    offsets = np.zeros(node_count + 1, np.uint32)
-    place = np.full(node_count, -1, np.int64)
-    kept = 0
-    for node in range(node_count):
-        for link in range(starts[node], starts[node + 1]):
-            neighbor = neighbors[link]
-            if place[neighbor] >= offsets[node]:
-                weights[place[neighbor]] = min(weights[place[neighbor]], weights[link])
-            elif neighbor != node:
-                place[neighbor] = kept
-                neighbors[kept], weights[kept] = neighbor, weights[link]
-                kept += 1
-        offsets[node + 1] = kept
-    return Graph(offsets, neighbors[:kept].copy(), weights[:kept].copy())
+
+@kernel
+def _drop_repeats(stops: Longs, lows: Indices, lengths: Floats, degrees: Longs, latest: Longs) -> None:
+    """Close up filed links over loops and repeats, and count the rest at both ends. `latest` starts at -1."""
+    start = kept = 0
+    for high in range(len(stops)):
+        first = kept
+        for link in range(unsigned(start), unsigned(stops[high])):
+            low, length = lows[link], lengths[link]
+            # Half of the shortcuts are repeats, at random, so arithmetic is quicker than a branch.
+            is_new = (latest[low] < first) & (low != high)
+            slot = unsigned(kept + (latest[low] - kept) * (latest[low] >= first))
+            lows[unsigned(kept)], lengths[unsigned(kept)] = low, length
+            lengths[slot] = min(lengths[slot], length)
+            latest[low] = slot if low != high else -1
+            degrees[low] += is_new
+            kept += is_new
+        start, stops[high] = stops[high], kept
+        degrees[high] += kept - first
+
+
+@kernel
+def _lay_out_links(stops: Longs, lows: Indices, lengths: Floats, slots: Longs, graph: Graph) -> None:
+    """Write each row's links to higher nodes, which come in order, and from those its links to lower ones."""
+    start = 0
+    for high in range(len(stops)):
+        slots[high] = graph.offsets[high] + stops[high] - start
+        for link in range(unsigned(start), unsigned(stops[high])):
+            slot = unsigned(slots[lows[link]])
+            graph.neighbors[slot], graph.lengths[slot] = high, lengths[link]
+            slots[lows[link]] += 1
+        start = stops[high]
+    for low in range(len(stops)):
+        slots[low] = graph.offsets[low]
+    for low in range(len(stops)):
+        for link in range(unsigned(slots[low]), unsigned(graph.offsets[low + 1])):
+            slot = unsigned(slots[graph.neighbors[link]])
+            graph.neighbors[slot], graph.lengths[slot] = low, graph.lengths[link]
+            slots[graph.neighbors[link]] += 1
+
+
+def build_graph(node_count: int, parts: list[Links]) -> Graph:
+    """Join each tail and head both ways. Loops are dropped; of repeated links the shortest stays.
+
+    Each node's neighbours are in order, however the links came. `parts` is emptied, to free them early.
+    """
+    counts = np.zeros(node_count, np.int64)
+    for links in parts:
+        _file_links(links, counts, np.empty(0, np.uint32), np.empty(0))
+    slots = offsets_of(counts)
+    stops, lows, lengths = slots[:-1], np.empty(slots[-1], np.uint32), np.empty(slots[-1])
+    while parts:
+        _file_links(parts.pop(), stops, lows, lengths)
+    degrees = np.zeros(node_count, np.int64)
+    _drop_repeats(stops, lows, lengths, degrees, np.full(node_count, -1, np.int64))
+    offsets = offsets_of(degrees).astype(np.uint32)
+    graph = Graph(
+        offsets, aligned_empty((offsets[-1],), np.uint32), aligned_empty((offsets[-1],), np.float64)
+    )
+    _lay_out_links(stops, lows, lengths, counts, graph)
+    return graph
 
 
 @inlined
@@ -86,7 +130,7 @@ def separations(positions: Floats, tails: Ints, heads: Ints) -> Floats:
 
 def straight_graph(positions: Floats, tails: Ints, heads: Ints) -> Graph:
     """A graph whose links are as long as the straight line between their ends."""
-    return build_graph(len(positions), tails, heads, separations(positions, tails, heads))
+    return build_graph(len(positions), [(tails, heads, separations(positions, tails, heads))])
 
 
 @kernel

@@ -22,7 +22,7 @@ def _relax(graph: Graph, node: int, scale: float, far: float, table: Array, stal
         neighbor = graph.neighbors[link]
         offer, known = here + min(graph.lengths[link] * scale, far), simd.load(table, neighbor, LANES)
         simd.store(table, neighbor, simd.minimum(offer, known))
-        stale[neighbor] |= simd.any_below(offer, known)
+        stale[neighbor] |= simd.count(offer < known) != 0
 
 
 @kernel

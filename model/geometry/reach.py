@@ -18,7 +18,7 @@ _PARALLEL = 1.99
 
 def groups_of(count: int, tails: Ints, heads: Ints) -> Ints:
     """A number from 0 up for each of `count` things, shared by those that the pairs join."""
-    return label_components(build_graph(count, tails, heads, np.zeros(len(tails))))
+    return label_components(build_graph(count, [(tails, heads, np.zeros(len(tails)))]))
 
 
 def least_by(groups: Array, values: Floats, count: int) -> Floats:

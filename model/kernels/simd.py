@@ -1,40 +1,23 @@
 """Fixed-width vectors for kernels, as LLVM vector types; LLVM splits them to fit any CPU's registers.
 
 numba's own vectoriser cannot keep an anchor row or a layer's activations in registers between loops.
-Vectors support `+ - * /`, with each other and with a scalar on the right.
+`simd_types` has their operators.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic
 
-from .compiled import ROUTINE
+from .simd_types import INDEX, VectorType, call, compare, shuffle, spread
 
 Vector = Any
 """A vector's type in annotations: it exists only in compiled code."""
 
-_INDEX = ir.IntType(32)
 _REGISTER_LANES = 16
-
-
-class VectorType(types.Type):
-    def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count = dtype, count
-        self.is_float = isinstance(dtype, types.Float)
-        self.suffix = f"v{count}{'f' if self.is_float else 'i'}{dtype.bitwidth}"
-        super().__init__(name=self.suffix)
-
-
-@register_model(VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: VectorType) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
 
 def _instruction(result_type: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
@@ -48,6 +31,7 @@ def _instruction(result_type: Callable[..., Any]) -> Callable[[Callable[..., Any
             1: lambda _, first: typed(first),
             2: lambda _, first, second: typed(first, second),
             3: lambda _, first, second, third: typed(first, second, third),
+            4: lambda _, first, second, third, fourth: typed(first, second, third, fourth),
         }
         return intrinsic(prefer_literal=True)(by_arity[emit.__code__.co_argcount - 3])
 
@@ -58,24 +42,13 @@ def _same(vector: VectorType, *_: Any) -> VectorType:
     return vector
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    function_type = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
-
-
-def _shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
-    picks = [_INDEX(lane) for lane in lanes]
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(picks)), picks))
-
-
 def _operand(context: Any, builder: Any, signature: Any, position: int, value: Any) -> Any:
-    """An argument as a vector like the first one: a scalar goes to every lane."""
-    vector, given = signature.args[0], signature.args[position]
-    if isinstance(given, VectorType):
-        return value
-    blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
-    first = builder.insert_element(blank, context.cast(builder, value, given, vector.dtype), _INDEX(0))
-    return _shuffle(builder, first, blank, [0] * vector.count)
+    """An argument as a vector like the first one."""
+    return spread(context, builder, signature.args[0], signature.args[position], value)
+
+
+def _count(builder: Any, mask: Any) -> Any:
+    return builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64)))
 
 
 def _address(context: Any, builder: Any, signature: Any, vector: VectorType, array: Any, row: Any) -> Any:
@@ -100,13 +73,76 @@ def store(context: Any, builder: Any, signature: Any, array: Any, row: Any, vect
     return context.get_dummy_value()
 
 
+def _stretch(
+    context: Any, builder: Any, table_type: Any, table: Any, row: int, start: Any, vector: Any
+) -> Any:
+    """The address of a `vector` in a row of a table, from the column `start` on."""
+    table = context.make_array(table_type)(context, builder, table)
+    rows, columns = cgutils.unpack_tuple(builder, table.shape)
+    if context.enable_boundscheck:
+        for index, size in (
+            (start.type(row), rows),
+            (start, builder.sub(columns, start.type(vector.count - 1))),
+        ):
+            cgutils.do_boundscheck(context, builder, index, size)
+    first = builder.gep(table.data, [builder.add(builder.mul(columns, start.type(row)), start)])
+    return builder.bitcast(first, vector.as_pointer())
+
+
+@_instruction(
+    lambda table, start, rows, width: types.UniTuple(
+        VectorType(table.dtype, width.literal_value), rows.literal_value
+    )
+)
+def columns(context: Any, builder: Any, signature: Any, table: Any, start: Any, rows: Any, width: Any) -> Any:
+    """`width` columns of a table from `start` on, as a vector for each of its first `rows`."""
+    result = signature.return_type
+    vector = context.get_value_type(result.dtype)
+    places = (
+        _stretch(context, builder, signature.args[0], table, row, start, vector) for row in range(len(result))
+    )
+    return context.make_tuple(builder, result, [builder.load(place, align=4) for place in places])
+
+
+@_instruction(lambda table, start, vectors: types.none)
+def put_columns(context: Any, builder: Any, signature: Any, table: Any, start: Any, vectors: Any) -> Any:
+    """The reverse of `columns`."""
+    for row, vector in enumerate(cgutils.unpack_tuple(builder, vectors)):
+        place = _stretch(context, builder, signature.args[0], table, row, start, vector.type)
+        builder.store(vector, place, align=4)
+    return context.get_dummy_value()
+
+
+@_instruction(lambda table, start, mask, vectors: types.int64)
+def append(
+    context: Any, builder: Any, signature: Any, table: Any, start: Any, mask: Any, vectors: Any
+) -> Any:
+    """Like `put_columns` for the lanes of a mask alone, and returns where they end. The rest is spoilt."""
+    ends = [start.type(0)]
+    for lane in range(mask.type.count):
+        ends.append(
+            builder.add(ends[-1], builder.zext(builder.extract_element(mask, INDEX(lane)), start.type))
+        )
+    for row, vector in enumerate(cgutils.unpack_tuple(builder, vectors)):
+        place = _stretch(context, builder, signature.args[0], table, row, start, vector.type)
+        if "+avx512vl" in context.codegen().magic_tuple()[2]:
+            name = f"llvm.experimental.vector.compress.{signature.args[3].dtype.suffix}"
+            builder.store(call(builder, name, vector.type, vector, mask, vector), place, align=4)
+            continue
+        # Without an instruction for it, LLVM's own way takes several times as long as this.
+        first = builder.bitcast(place, vector.type.element.as_pointer())
+        for lane, end in enumerate(ends[:-1]):
+            builder.store(builder.extract_element(vector, INDEX(lane)), builder.gep(first, [end]))
+    return builder.add(start, _count(builder, mask))
+
+
 @_instruction(lambda array, index: types.none)
 def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
     """Start to load the cache line of an entry of a contiguous array. Any index is safe."""
     data = context.make_array(signature.args[0])(context, builder, array).data
     entry = builder.gep(data, [context.cast(builder, index, signature.args[1], types.intp)])
     address = builder.bitcast(entry, cgutils.voidptr_t)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(3), _INDEX(1))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INDEX(0), INDEX(3), INDEX(1))
     return context.get_dummy_value()
 
 
@@ -116,20 +152,20 @@ def pack(context: Any, builder: Any, signature: Any, scalars: Any) -> Any:
     vector = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
     for lane, given in enumerate(signature.args[0]):
         scalar = context.cast(builder, builder.extract_value(scalars, lane), given, types.float32)
-        vector = builder.insert_element(vector, scalar, _INDEX(lane))
+        vector = builder.insert_element(vector, scalar, INDEX(lane))
     return vector
 
 
 @_instruction(lambda first, second: VectorType(first.dtype, 2 * first.count))
 def join(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
-    return _shuffle(builder, first, second, range(signature.return_type.count))
+    return shuffle(builder, first, second, range(signature.return_type.count))
 
 
 @_instruction(_same)
 def shifted(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
     """Each lane moved up by one, with zero in the first."""
     count = vector.type.count
-    return _shuffle(builder, vector, ir.Constant(vector.type, None), [count, *range(count - 1)])
+    return shuffle(builder, vector, ir.Constant(vector.type, None), [count, *range(count - 1)])
 
 
 @_instruction(lambda vector: VectorType(types.float32, vector.count))
@@ -138,38 +174,35 @@ def to_float(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
 
 
 @_instruction(_same)
-def sqrt(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
-    return _call(builder, f"llvm.sqrt.{signature.return_type.suffix}", vector.type, vector)
-
-
-@_instruction(_same)
 def multiply_add(context: Any, builder: Any, signature: Any, vector: Any, factor: Any, addend: Any) -> Any:
     factor = _operand(context, builder, signature, 1, factor)
-    return _call(builder, f"llvm.fmuladd.{signature.return_type.suffix}", vector.type, vector, factor, addend)
+    return call(builder, f"llvm.fmuladd.{signature.return_type.suffix}", vector.type, vector, factor, addend)
 
 
-@_instruction(_same)
-def where_above(context: Any, builder: Any, signature: Any, vector: Any, test: Any, floor: Any) -> Any:
-    """`vector` where `test > floor`, and zero in the other lanes."""
-    above = builder.fcmp_ordered(">", test, _operand(context, builder, signature, 2, floor))
-    return builder.select(above, vector, ir.Constant(vector.type, None))
+@_instruction(lambda mask, vector, other: vector)
+def where(context: Any, builder: Any, signature: Any, mask: Any, vector: Any, other: Any) -> Any:
+    """`vector` in the lanes of the mask, and in the rest `other`, which may be a scalar."""
+    if isinstance(signature.return_type, VectorType):
+        return builder.select(
+            mask, vector, spread(context, builder, signature.return_type, signature.args[2], other)
+        )
+    parts = zip(
+        cgutils.unpack_tuple(builder, vector, 2), cgutils.unpack_tuple(builder, other, 2), strict=True
+    )
+    return cgutils.pack_struct(builder, [builder.select(mask, *pair) for pair in parts])
 
 
-def _compare(builder: Any, vector: VectorType, relation: str, first: Any, second: Any) -> Any:
-    return (builder.fcmp_ordered if vector.is_float else builder.icmp_signed)(relation, first, second)
-
-
-@_instruction(lambda first, second: types.boolean)
-def any_below(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
-    below = _compare(builder, signature.args[0], "<", first, second)
-    return _call(builder, f"llvm.vector.reduce.or.v{below.type.count}i1", ir.IntType(1), below)
+@_instruction(lambda mask: types.int64)
+def count(context: Any, builder: Any, signature: Any, mask: Any) -> Any:
+    """The lanes of a mask."""
+    return _count(builder, mask)
 
 
 def _extreme(relation: str) -> Any:
     @_instruction(_same)
     def extreme(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
         second = _operand(context, builder, signature, 1, second)
-        return builder.select(_compare(builder, signature.args[0], relation, first, second), first, second)
+        return builder.select(compare(builder, signature.args[0], relation, first, second), first, second)
 
     return extreme
 
@@ -177,7 +210,7 @@ def _extreme(relation: str) -> Any:
 def _integer_reduction(name: str) -> Any:
     @_instruction(lambda vector: vector.dtype)
     def reduction(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
-        return _call(
+        return call(
             builder, f"llvm.vector.reduce.{name}.{signature.args[0].suffix}", vector.type.element, vector
         )
 
@@ -189,7 +222,7 @@ smallest, largest = _integer_reduction("smin"), _integer_reduction("smax")
 
 
 def _add_lanes(builder: Any, first: Any, second: Any, left: range, right: range) -> Any:
-    return builder.fadd(_shuffle(builder, first, second, left), _shuffle(builder, first, second, right))
+    return builder.fadd(shuffle(builder, first, second, left), shuffle(builder, first, second, right))
 
 
 def _fold(builder: Any, vector: Any, lanes: int) -> Any:
@@ -200,7 +233,7 @@ def _fold(builder: Any, vector: Any, lanes: int) -> Any:
 
 @_instruction(lambda vector: vector.dtype)
 def total(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
-    return builder.extract_element(_fold(builder, vector, 1), _INDEX(0))
+    return builder.extract_element(_fold(builder, vector, 1), INDEX(0))
 
 
 @_instruction(lambda vectors: VectorType(vectors.dtype.dtype, len(vectors)))
@@ -218,21 +251,3 @@ def totals(context: Any, builder: Any, signature: Any, vectors: Any) -> Any:
     while result.type.count > signature.return_type.count:
         result = add_neighbors(result, result, result.type.count)
     return result
-
-
-def _define_operator(python_operator: Any, on_floats: str, on_integers: str) -> None:
-    @_instruction(_same)
-    def apply(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
-        name = on_floats if signature.args[0].is_float else on_integers
-        return getattr(builder, name)(first, _operand(context, builder, signature, 1, second))
-
-    def choose(first, second):  # type: ignore[no-untyped-def]  # numba wants the lambda's exact signature
-        return (lambda first, second: apply(first, second)) if isinstance(first, VectorType) else None
-
-    overload(python_operator, jit_options=ROUTINE | {"forceinline": True})(choose)
-
-
-_define_operator(operator.add, "fadd", "add")
-_define_operator(operator.sub, "fsub", "sub")
-_define_operator(operator.mul, "fmul", "mul")
-_define_operator(operator.truediv, "fdiv", "sdiv")

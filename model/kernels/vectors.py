@@ -84,11 +84,16 @@ def modulus(point: complex) -> float:
 
 
 @inlined
+def beyond(left: Vector, right: Vector, point: Vector) -> complex:
+    """Where `point` lands when it is turned into the plane about an edge that lies from 0 to 1."""
+    edge = minus(right, left)
+    return scaled(angle_between(edge, minus(point, left)), 1 / dot(edge, edge))
+
+
+@inlined
 def unfold(left: Vector, right: Vector, point: Vector, flat_left: complex, flat_right: complex) -> complex:
     """Where `point` lands when it is turned about an edge into the plane, on the edge's far side."""
-    edge = minus(right, left)
-    place = scaled(angle_between(edge, minus(point, left)), 1 / dot(edge, edge))
-    return flat_left + place * (flat_right - flat_left)
+    return flat_left + beyond(left, right, point) * (flat_right - flat_left)
 
 
 @inlined

@@ -48,7 +48,7 @@ def _short_segments(shared: Tables, points: Floats) -> tuple[Floats, Floats, Int
 def _places_along(shared: Tables, points: Floats) -> Floats:
     shape, (starts, steps, triangles) = shared.shape, _short_segments(shared, points)
     middles = starts + steps / 2
-    ports = ports_of(shape.positions, shape.triangles, triangles, middles)
+    ports = ports_of(shape, triangles, middles)
     rows = np.repeat(np.arange(len(starts)), np.diff(ports.offsets))
     squares = np.vecdot(steps, steps)[rows]
     along = np.vecdot(shape.positions[ports.neighbors] - starts[rows], steps[rows])

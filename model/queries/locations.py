@@ -46,8 +46,8 @@ def point_ports(shared: Tables, triangles: Ints, places: Floats) -> Ports:
     """The links from points in their triangles to the nodes that they see."""
     shape = shared.shape
     if shared.costs is not None:
-        return costed_ports(shape, shared.fans, shared.costs, triangles, places)
-    return Ports(*ports_of(shape.positions, shape.triangles, triangles, places), places, triangles)
+        return costed_ports(shape, shared.costs, triangles, places)
+    return ports_of(shape, triangles, places)
 
 
 def _snap(tables: MetricTables, points: Floats, named: Callable[[int], str]) -> Located:

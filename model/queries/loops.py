@@ -83,7 +83,7 @@ def _inset(shared: Tables, stops: Located) -> tuple[Ints, Ports]:
     )
     for row in np.flatnonzero(is_flat):
         ends[ends == ~row] = nodes[row, np.linalg.norm(corners[row] - places[row], axis=1).argmin()]
-    return ends, Ports(*ports_of(shape.positions, shape.triangles, triangles, places), places, triangles)
+    return ends, ports_of(shape, triangles, places)
 
 
 def _on_a_long_rim(shared: Tables, length: float) -> Flags:

@@ -8,11 +8,12 @@ from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.transform import Rotation
 
 from graphwalks.geometry.faces.fans import fans_of
-from graphwalks.geometry.faces.links import least_heights
+from graphwalks.geometry.faces.gates import sheet_for_nodes
 from graphwalks.geometry.faces.locate import Locator
 from graphwalks.geometry.faces.shortcuts import ports_of, shortcut_links
 from graphwalks.geometry.faces.straighten import straighten
 from graphwalks.geometry.graph import build_graph
+from graphwalks.geometry.shape import Shape
 from graphwalks.geometry.triangles import connect
 from graphwalks.kernels.arrays import offsets_of
 
@@ -25,12 +26,17 @@ class Mesh:
         self.size = len(self.positions)
         self.triangles = connect(self.faces, np.arange(len(faces), dtype=np.int32), self.size)
         self.fans = fans_of(self.triangles, self.size)
-        self.graph = build_graph(self.size, *self.links(0, self.size))
+        self.shape = Shape(self.positions, self.triangles, *[np.arange(self.size, dtype=np.int32)] * 2)
+        self.graph = self.graph_from(np.arange(self.size))
         self.matrix = as_matrix(self.graph, self.size)
 
-    def links(self, first, last):
-        heights, nodes = least_heights(self.positions, self.triangles), np.arange(first, last, dtype=np.int32)
-        return shortcut_links(self.positions, self.triangles, self.fans, heights, nodes)[:3]
+    def graph_from(self, *chunks):
+        def links(nodes):
+            return shortcut_links(sheet_for_nodes(self.shape, self.fans, len(nodes)), nodes.astype(np.int32))[
+                0
+            ]
+
+        return build_graph(self.size, [links(nodes) for nodes in chunks])
 
     def fields(self, sources):
         return dijkstra(self.matrix, indices=sources)
@@ -88,8 +94,8 @@ class Mesh:
     def between_points(self, source, target):
         """The straightened length from one point to another, and that of the route through their ports."""
         triangles, places = Locator(self.positions, self.triangles).nearest(np.array([source, target]))
-        ports = ports_of(self.positions, self.triangles, triangles, places)
-        (starts, stops), (first_legs, last_legs) = (np.split(row, [ports.offsets[1]]) for row in ports[1:])
+        ports = ports_of(self.shape, triangles, places)
+        (starts, stops), (first_legs, last_legs) = (np.split(row, [ports.offsets[1]]) for row in ports[1:3])
         totals = first_legs[:, None] + self.fields(starts)[:, stops] + last_legs
         start, stop = np.unravel_index(totals.argmin(), totals.shape)
         route = self.route(starts[start], stops[stop])

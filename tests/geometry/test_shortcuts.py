@@ -3,7 +3,7 @@ import pytest
 
 from graphwalks.geometry.faces.locate import Locator
 from graphwalks.geometry.faces.shortcuts import ports_of
-from graphwalks.geometry.graph import tails_of
+from graphwalks.geometry.graph import build_graph, tails_of
 from tests.geometry import meshes
 from tests.geometry.meshes import Mesh, straight_distances
 
@@ -85,11 +85,37 @@ def test_scale_rotation_winding_and_order_change_nothing(shape, scale):
     )
 
 
-def test_chunks_give_the_links_of_the_whole():
-    mesh = Mesh(*meshes.bumpy_ball(np.random.default_rng(3), 200))
-    chunks = zip(mesh.links(0, 70), mesh.links(70, 70), mesh.links(70, 200), strict=True)
-    for parts, whole in zip(chunks, mesh.links(0, 200), strict=True):
-        np.testing.assert_array_equal(np.concatenate(parts), whole)
+@pytest.mark.parametrize(
+    "shape",
+    [
+        meshes.bumpy_ball(np.random.default_rng(3), 200),
+        meshes.grid(30, 30, width=30),
+        meshes.soup(np.random.default_rng(3), 60, 150),
+        meshes.disc_fan(5000),
+    ],
+    ids=["ball", "many links a node", "branching", "more views than fit at once"],
+)
+def test_the_graph_is_the_same_whichever_nodes_look_round_together(shape):
+    mesh = Mesh(*shape)
+    chunks = np.split(np.random.default_rng(0).permutation(mesh.size), [1, 1, 4, 25])
+    for array, whole in zip(mesh.graph_from(*chunks), mesh.graph, strict=True):
+        np.testing.assert_array_equal(array, whole)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_graph_has_the_shortest_of_repeated_links_both_ways_and_in_order(seed):
+    rng, size = np.random.default_rng(seed), 30
+    parts = [
+        (*rng.integers(size - 2, size=(2, count), dtype=np.int32), rng.random(count))
+        for count in (300, 0, 99)
+    ]
+    truth = np.full((size, size), np.inf)
+    for tails, heads, lengths in parts:
+        np.minimum.at(truth, (np.r_[tails, heads], np.r_[heads, tails]), np.r_[lengths, lengths])
+    np.fill_diagonal(truth, np.inf)
+    graph = build_graph(size, parts)
+    np.testing.assert_array_equal([tails_of(graph), graph.neighbors], np.nonzero(truth < np.inf))
+    np.testing.assert_array_equal(graph.lengths, truth[truth < np.inf])
 
 
 def test_ports_are_straight_and_reach_far_from_faces_edges_and_vertices():
@@ -98,7 +124,7 @@ def test_ports_are_straight_and_reach_far_from_faces_edges_and_vertices():
     corners = mesh.positions[mesh.faces[:20]]
     points = np.r_[corners.mean(axis=1), corners[:, :2].mean(axis=1), corners[:, 0]]
     triangles, places = Locator(mesh.positions, mesh.triangles).nearest(points)
-    ports = ports_of(mesh.positions, mesh.triangles, triangles, places)
+    ports = ports_of(mesh.shape, triangles, places)
     truth = np.linalg.norm(places[:, None] - mesh.positions, axis=2)
     np.testing.assert_allclose(ports.lengths, truth[tails_of(ports), ports.neighbors], atol=1e-10)
     for row, triangle in enumerate(triangles):

@@ -1,13 +1,17 @@
-"""Which of the nodes in sight of a place are worth a link, and how far it pays to look for them."""
+"""Which of the nodes in sight of a place are worth a link, and how far it pays to look for them.
+
+The rules have no branches, since they are applied to vectors of views.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import Array, Floats
-from ...kernels.compiled import inlined, kernel, routine
-from ...kernels.vectors import Vector, at, cross, dot, inner, minus, modulus, outer
-from ..triangles import Triangles
-from .fans import Fans
-from .views import EDGE_ON, apex_of, continue_view, is_wider, open_views, unfold_beyond
+from ...kernels import simd
+from ...kernels.compiled import inlined
+from ...kernels.simd import Vector
+from ...kernels.vectors import inner, modulus, outer
+from .views import EDGE_ON, is_wider
 
 _LEAST_SAVING, _GREATEST_LOSS = 0.004, 0.008
 """A node in sight gets a link if the way by a node that bounds its wedge is longer by such a share."""
@@ -23,92 +27,68 @@ _HEIGHTS_PER_WEDGE = 3.0
 """A wedge that is no wider than this many of the triangles at its gate has no nodes close behind that."""
 
 
-@kernel
-def least_heights(positions: Floats, triangles: Triangles) -> Floats:
-    """For each node, the squared height of its thinnest triangle."""
-    heights, corners = np.full(len(positions), np.inf), triangles.corners
-    for first in range(0, len(corners), 3):
-        start = at(positions, corners[first])
-        one = minus(at(positions, corners[first + 1]), start)
-        other = minus(at(positions, corners[first + 2]), start)
-        third, normal = minus(one, other), cross(one, other)
-        base = max(dot(one, one), dot(other, other), dot(third, third))
-        height = dot(normal, normal) / base if base > 0 else 0.0
-        for corner in range(first, first + 3):
-            heights[corners[corner]] = min(heights[corners[corner]], height)
-    return heights
+class Wedge(NamedTuple):
+    """The gate's ends in the plane, the nodes that bound the wedge, and the routes to those by links."""
+
+    left: Vector
+    right: Vector
+    left_limit: Vector
+    right_limit: Vector
+    left_route: Vector
+    right_route: Vector
+
+
+@inlined
+def least_saving(links: int) -> float:
+    """The share that a link must save, from a place that has so many."""
+    crowding = links * (1 / _MANY_LINKS)
+    return min(_LEAST_SAVING * max(1.0, crowding * crowding), _GREATEST_LOSS)
 
 
 @inlined
 def _is_worth_following(
-    left: complex, right: complex, gate_left: complex, gate_right: complex, squared_height: float
-) -> bool:
+    left: Vector, right: Vector, gate_left: Vector, gate_right: Vector, squared_height: Vector
+) -> Vector:
     """Whether a node behind a gate may be ill served by the nodes `left` and `right` that bound the wedge.
 
     Among even triangles, what lies in a narrow wedge is well beyond those two, and the way by them is nearly
     straight. Beside slivers it may be level with them, and then the way costs the whole sideways step.
     """
-    if is_wider(left, right, _WIDE):
-        return True
     slope, to_left, to_right = outer(right, left) / inner(right, left), inner(left, left), inner(right, right)
-    if not (slope > HAIRLINE and slope**2 * max(to_left, to_right) > _HEIGHTS_PER_WEDGE**2 * squared_height):
-        return False
-    gate = gate_left - gate_right
-    area = outer(gate_right, gate_left)
-    to_gate = min(to_left * (area / outer(left, gate)) ** 2, to_right * (area / outer(right, gate)) ** 2)
+    is_roomy = slope * slope * simd.maximum(to_left, to_right) > _HEIGHTS_PER_WEDGE**2 * squared_height
+    gate, area = gate_left - gate_right, outer(gate_right, gate_left)
+    by_left, by_right = area / outer(left, gate), area / outer(right, gate)
+    to_gate = simd.minimum(to_left * by_left * by_left, to_right * by_right * by_right)
     # A way that turns at distance n toward a point at distance d, an angle a off, loses a²n / 2(d - n).
-    safe_ratio = 1 + (slope - _GREATEST_LOSS) ** 2 / (2 * _GREATEST_LOSS)
-    return min(to_left, to_right) * safe_ratio**2 > to_gate
+    safe_ratio = 1 + (slope - _GREATEST_LOSS) * (slope - _GREATEST_LOSS) * (0.5 / _GREATEST_LOSS)
+    may_be_level = simd.minimum(to_left, to_right) * safe_ratio * safe_ratio > to_gate
+    return is_wider(left, right, _WIDE) | ((slope > HAIRLINE) & is_roomy & may_be_level)
 
 
 @inlined
-def _detour(apex: complex, length: float, stop: complex, first_leg: float, share: float) -> float:
+def _detour(apex: Vector, length: Vector, stop: Vector, first_leg: Vector, share: Vector) -> Vector:
     """The way to `apex` by the node `stop`, or inf if a link would save more than `share` of it."""
     detour = first_leg + modulus(apex - stop)
-    return detour if detour - length <= min(share * length, _LOSS_PER_LEG * first_leg) else np.inf
+    return simd.where(
+        detour - length <= simd.minimum(share * length, _LOSS_PER_LEG * first_leg), detour, np.inf
+    )
 
 
-@routine
-def look_around(
-    positions: Floats,
-    triangles: Triangles,
-    fans: Fans,
-    heights: Floats,
-    end: int,
-    origin: Vector,
-    views: Array,
-) -> int:
-    """Follow every view while that pays, and set its `length` if its apex is worth a link.
+@inlined
+def judge(wedge: Wedge, apex: Vector, squared_height: Vector, saving: Vector) -> tuple[Vector, ...]:
+    """Whether the node across a gate gets a link, and whether to look on to its left and to its right.
 
-    Returns the number of views, which is `len(views) - 1` if they ran out. With no `heights`, any triangle
-    may be a sliver.
+    Then the node that bounds the new wedges on its side, and the way to that: the link, if there is one.
     """
-    count = open_views(positions, triangles, fans, end, origin, views)
-    index, links, share = -1, 0, _LEAST_SAVING
-    while index + 1 < count:
-        index += 1
-        view = views[index]
-        view.length, node = np.inf, apex_of(triangles, view)
-        if node == end or ~(view.side // 3) == end:  # the line has gone round and is back where it began
-            continue
-        apex = unfold_beyond(positions, triangles, view, at(positions, node))
-        left, right, height = view.left_limit, view.right_limit, heights[node] if len(heights) else 0.0
-        if not is_wider(apex, right, EDGE_ON):
-            leftward, rightward, limit, route = True, False, right, view.right_route
-        elif not is_wider(left, apex, EDGE_ON):
-            leftward, rightward, limit, route = False, True, left, view.left_route
-        else:
-            leftward, rightward, limit, length = True, True, apex, modulus(apex)
-            route = min(
-                _detour(apex, length, left, view.left_route, share),
-                _detour(apex, length, right, view.right_route, share),
-            )
-            if route == np.inf:
-                view.length = route = length
-                links += 1
-                share = min(_LEAST_SAVING * max(1.0, (links * (1 / _MANY_LINKS)) ** 2), _GREATEST_LOSS)
-        if leftward and _is_worth_following(left, limit, view.left, apex, height):
-            count = continue_view(triangles, views, count, index, apex, leftward, limit, route)
-        if rightward and _is_worth_following(limit, right, apex, view.right, height):
-            count = continue_view(triangles, views, count, index, apex, not rightward, limit, route)
-    return count
+    gate_left, gate_right, left, right, left_route, right_route = wedge
+    rightward, length = is_wider(apex, right, EDGE_ON), modulus(apex)
+    is_seen = rightward & is_wider(left, apex, EDGE_ON)
+    detour = simd.minimum(
+        _detour(apex, length, left, left_route, saving), _detour(apex, length, right, right_route, saving)
+    )
+    is_linked = is_seen & (detour == np.inf)
+    limit = simd.where(is_seen, apex, simd.where(rightward, left, right))
+    route = simd.where(is_seen, detour, simd.where(rightward, left_route, right_route))
+    goes_left = (is_seen | ~rightward) & _is_worth_following(left, limit, gate_left, apex, squared_height)
+    goes_right = rightward & _is_worth_following(limit, right, apex, gate_right, squared_height)
+    return is_linked, goes_left, goes_right, limit, simd.where(is_linked, length, route)

@@ -67,7 +67,7 @@ def _look_past(triangles: Triangles, views: Array, count: int, index: int, apex:
     limit = view.right_limit if past_right else view.left_limit if past_left else apex
     for way in range(signed(past_left), 2 - signed(past_right)):
         before = count
-        count = continue_view(triangles, views, count, index, apex, way == 0, limit, 0.0)
+        count = continue_view(triangles, views, count, index, apex, way == 0, limit)
         has_ended |= count == before
     return count, has_ended
 

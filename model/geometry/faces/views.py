@@ -10,7 +10,7 @@ import numpy as np
 
 from ...kernels.arrays import Array, Floats
 from ...kernels.compiled import inlined, routine, signed
-from ...kernels.vectors import Vector, at, inner, lay_out, modulus, outer, unfold
+from ...kernels.vectors import Vector, at, inner, lay_out, outer, unfold
 from ..triangles import Triangles, next_side, previous_side
 from .fans import Fans
 
@@ -20,9 +20,7 @@ VIEW = np.dtype(
         ("right", "c16"),
         ("left_limit", "c16"),  # the nodes that bound the wedge
         ("right_limit", "c16"),
-        ("left_route", "f8"),  # how far those are by way of the links made so far
-        ("right_route", "f8"),
-        ("length", "f8"),  # of the link to the node across the triangle, or inf for none
+        ("length", "f8"),  # in an aimed search, a bound on the way to the goal
         ("side", "i4"),  # the gate, as a side of the triangle that is entered
         ("exit", "i4"),  # the gate, as a side of the triangle that is left
         ("left_node", "i4"),
@@ -66,15 +64,29 @@ def is_wider(left: complex, right: complex, slope: float) -> bool:
     return outer(right, left) > slope * inner(right, left)
 
 
+@inlined
+def has_far_side(left: complex, right: complex) -> bool:
+    """A gate that is seen edge-on has none, and rounding could let a line of sight through beside it."""
+    to_left, to_right = inner(left, left), inner(right, right)
+    return (
+        is_wider(left, right, EDGE_ON) & (to_left > _AT_ORIGIN * to_right) & (to_right > _AT_ORIGIN * to_left)
+    )
+
+
+@routine
+def choices_at(triangles: Triangles, side: int, ways: int) -> int:
+    """How many triangles a line enters from a side that several share, or 0 if it has had too many `ways`."""
+    mate, choices = triangles.mates[side], 0
+    while mate != side:
+        mate, choices = triangles.mates[mate], choices + 1
+    return 0 if ways > 1 and ways * choices > _MOST_WAYS else choices
+
+
 @routine
 def _branch(triangles: Triangles, views: Array, count: int) -> int:
     """Like `_enter`, at an edge with more than two triangles."""
-    draft, choices = views[count], 0
-    side = triangles.mates[draft.exit]
-    while side != draft.exit:
-        side, choices = triangles.mates[side], choices + 1
-    if draft.ways > 1 and draft.ways * choices > _MOST_WAYS:
-        return count
+    draft = views[count]
+    side, choices = draft.exit, choices_at(triangles, signed(draft.exit), signed(draft.ways))
     draft.ways *= choices
     for _ in range(min(choices, len(views) - 1 - count)):
         side = triangles.mates[side]
@@ -88,9 +100,7 @@ def _branch(triangles: Triangles, views: Array, count: int) -> int:
 def _enter(triangles: Triangles, views: Array, count: int) -> int:
     """Turn `views[count]`, which leaves a triangle, into a view for each other triangle on that edge."""
     draft = views[count]
-    # Seen edge-on, a gate has no far side, and rounding could let a line of sight through beside it.
-    left, right = inner(draft.left, draft.left), inner(draft.right, draft.right)
-    if not (is_wider(draft.left, draft.right, EDGE_ON) & (min(left, right) > _AT_ORIGIN * max(left, right))):
+    if not has_far_side(draft.left, draft.right):
         return count
     draft.side = triangles.mates[np.uint32(draft.exit)]
     if triangles.mates[np.uint32(draft.side)] != draft.exit:
@@ -107,7 +117,6 @@ def open_view(
     right_node = triangles.corners[next_side(side)]
     left, right = lay_out(origin, at(positions, left_node), at(positions, right_node))
     view.left, view.right, view.left_limit, view.right_limit = left, right, left, right
-    view.left_route, view.right_route = modulus(left), modulus(right)
     view.exit, view.left_node, view.parent, view.ways = side, left_node, -1, 1
     return _enter(triangles, views, count)
 
@@ -121,7 +130,6 @@ def continue_view(
     apex: complex,
     leftward: bool,
     limit: complex,
-    route: float,
 ) -> int:
     """Look on, to one side of a view's apex; `limit` bounds the new wedge on the side of the apex."""
     old, new = views[parent], views[count]
@@ -129,12 +137,10 @@ def continue_view(
     new.exit = previous_side(old.side) if starts_left == leftward else next_side(old.side)
     new.parent, new.ways = parent, old.ways
     if leftward:
-        new.left, new.left_limit, new.left_route = old.left, old.left_limit, old.left_route
-        new.right, new.right_limit, new.right_route = apex, limit, route
+        new.left, new.left_limit, new.right, new.right_limit = old.left, old.left_limit, apex, limit
         new.left_node = old.left_node
     else:
-        new.left, new.left_limit, new.left_route = apex, limit, route
-        new.right, new.right_limit, new.right_route = old.right, old.right_limit, old.right_route
+        new.left, new.left_limit, new.right, new.right_limit = apex, limit, old.right, old.right_limit
         new.left_node = apex_of(triangles, old)
     return _enter(triangles, views, count)
 

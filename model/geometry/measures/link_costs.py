@@ -8,10 +8,11 @@ from ...kernels.compiled import grown, kernel, routine, signed
 from ...kernels.vectors import Vector, at, inner, outer, scaled, squared_gap
 from ...work import Workers
 from ..faces.fans import Fans
-from ..faces.links import least_heights, look_around
+from ..faces.gates import Sheet, left_node_of, sheet_for_nodes, sheet_for_points
+from ..faces.lookout import GATE, PARENT, Lookout, look_around, new_lookout
 from ..faces.shortcuts import has_too_many_slivers
-from ..faces.views import MAX_VIEWS, VIEW, apex_of, right_node_of, unfold_beyond
-from ..graph import Graph, build_graph, tails_of
+from ..faces.views import MAX_VIEWS, VIEW, right_node_of, unfold_beyond
+from ..graph import Graph, Links, build_graph, tails_of
 from ..ports import Ports
 from ..shape import Shape
 from ..triangles import Triangles
@@ -46,37 +47,47 @@ def mean_cost(
     return total + along * (cost + end_costs[0]) / 2
 
 
+@routine
+def _copy_views(triangles: Triangles, lookout: Lookout, count: int, views: Array) -> None:
+    """As much of each as `mean_cost` reads."""
+    for index in range(count):
+        view, wedges, gate = views[index], lookout.wedges, max(lookout.tags[GATE, index], 0)
+        view.left = complex(wedges[0, index], wedges[1, index])
+        view.right = complex(wedges[2, index], wedges[3, index])
+        view.side, view.left_node, view.parent = (
+            gate >> 1,
+            left_node_of(triangles, gate),
+            lookout.tags[PARENT, index],
+        )
+
+
 @kernel
-def _links_in_sight(
-    positions: Floats,
-    triangles: Triangles,
-    fans: Fans,
-    heights: Floats,
-    costs: Floats,
-    ends: Ints,
-    origins: Floats,
-    origin_costs: Floats,
-) -> tuple[Ints, Ints, Floats]:
+def _links_in_sight(sheet: Sheet, costs: Floats, ends: Ints, origins: Floats, origin_costs: Floats) -> Links:
     """The row, head and cost of each link from `ends`, which are nodes, or `~triangle` for points."""
-    views = np.empty(MAX_VIEWS, VIEW)
+    positions, triangles, lookout, views = (
+        sheet.positions,
+        sheet.triangles,
+        new_lookout(),
+        np.empty(MAX_VIEWS, VIEW),
+    )
     rows, heads, totals, used = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), 0
     for row in range(len(ends)):
         end, origin = signed(ends[row]), at(origins, row)
-        count = look_around(positions, triangles, fans, heights, end, origin, views)
-        room = used + count + 3
+        found, count = look_around(sheet, ends[row : row + 1], origins[row : row + 1], lookout)
+        _copy_views(triangles, lookout, count, views)
+        room = used + found + 3
         rows, heads, totals = grown(rows, room), grown(heads, room), grown(totals, room)
         for corner in range(3 if end < 0 else 0):
             head = triangles.corners[3 * ~end + corner]
             length = np.sqrt(squared_gap(origin, at(positions, head)))
             rows[used], heads[used], totals[used] = row, head, length * (origin_costs[row] + costs[head]) / 2
             used += 1
-        for index in range(count):
-            if views[index].length < np.inf:
-                head = apex_of(triangles, views[index])
-                place, end_costs = at(positions, head), (origin_costs[row], costs[head])
-                cost = mean_cost(positions, triangles, costs, views, index, place, end_costs)
-                rows[used], heads[used], totals[used] = row, head, views[index].length * cost
-                used += 1
+        for link in range(found):
+            head, view = lookout.links[1, link], signed(lookout.links[2, link])
+            place, end_costs = at(positions, head), (origin_costs[row], costs[head])
+            cost = mean_cost(positions, triangles, costs, views, view, place, end_costs)
+            rows[used], heads[used], totals[used] = row, head, lookout.lengths[0, link] * cost
+            used += 1
     return rows[:used], heads[:used], totals[:used]
 
 
@@ -87,27 +98,23 @@ def costed_graph(shape: Shape, fans: Fans, costs: Floats, edges: Graph, workers:
             "This mesh has too many long, thin triangles for costs across faces. "
             'Use metric="edges", or remesh it with more even triangles.'
         )
-    positions, heights = shape.positions, least_heights(shape.positions, shape.triangles)
+    positions, sheet = shape.positions, sheet_for_nodes(shape, fans, len(shape.positions))
 
-    def link(chunk: slice) -> tuple[Ints, Ints, Floats]:
+    def link(chunk: slice) -> Links:
         nodes = np.arange(chunk.start, chunk.stop, dtype=np.int32)
-        rows, heads, totals = _links_in_sight(
-            positions, shape.triangles, fans, heights, costs, nodes, positions[chunk], costs[chunk]
-        )
+        rows, heads, totals = _links_in_sight(sheet, costs, nodes, positions[chunk], costs[chunk])
         return nodes[rows], heads, totals
 
     tails, heads = tails_of(edges), edges.neighbors.astype(np.int32)
     links = [(tails[tails < heads], heads[tails < heads], edges.lengths[tails < heads])]
     links += workers.map(link, workers.split(len(positions), _LEAST_CHUNK, _LARGEST_CHUNK))
-    return build_graph(len(positions), *map(np.concatenate, zip(*links, strict=True)))
+    return build_graph(len(positions), links)
 
 
-def costed_ports(shape: Shape, fans: Fans, costs: Floats, triangles: Ints, points: Floats) -> Ports:
+def costed_ports(shape: Shape, costs: Floats, triangles: Ints, points: Floats) -> Ports:
     """The ports of points in their triangles, with costs in place of lengths."""
     at_points = values_at(shape.positions, shape.triangles.corners, costs, triangles, points)
-    rows, heads, totals = _links_in_sight(
-        shape.positions, shape.triangles, fans, np.empty(0), costs, ~triangles, points, at_points
-    )
+    rows, heads, totals = _links_in_sight(sheet_for_points(shape), costs, ~triangles, points, at_points)
     order = np.lexsort((totals, heads, rows))  # a node may be in sight by several ways
     cheapest = order[(np.diff(rows[order], prepend=-1) | np.diff(heads[order], prepend=-1)) != 0]
     offsets = np.searchsorted(rows[cheapest], np.arange(len(points) + 1)).astype(np.uint32)

@@ -33,7 +33,7 @@ def lanes_within(
         for link in range(graph.offsets[node], graph.offsets[node + 1]):
             neighbor, winners[unsigned(count)] = graph.neighbors[link], link
             known = simd.load(table, rows[neighbor] * (marks[neighbor] > 0), LANES)
-            count += simd.any_below(here + graph.lengths[link] * scale, known)
+            count += simd.count(here + graph.lengths[link] * scale < known) != 0
         for index in range(count):
             link = unsigned(winners[index])
             neighbor = graph.neighbors[link]

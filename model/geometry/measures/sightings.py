@@ -148,10 +148,10 @@ def _look_past_apex(eye: _Eye, index: int, count: int) -> int:
     past_right, past_left = outer(view.right_limit, apex) <= 0, outer(apex, view.left_limit) <= 0
     if past_right or not past_left:
         bound = view.right_limit if past_right else apex
-        count = continue_view(triangles, eye.views, count, index, apex, True, bound, 0.0)
+        count = continue_view(triangles, eye.views, count, index, apex, True, bound)
     if not past_right:
         bound = view.left_limit if past_left else apex
-        count = continue_view(triangles, eye.views, count, index, apex, False, bound, 0.0)
+        count = continue_view(triangles, eye.views, count, index, apex, False, bound)
     return count
 
 

@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 from ...kernels import simd
 from ...kernels.arrays import Ints, Singles
 from ...kernels.compiled import inlined, kernel, signed, unsigned
+from ...kernels.simd_types import VectorType
 from ..anchors import prefetch_row, row_of
 from ..graph import separation
 from ..lanes import LANES
@@ -28,7 +29,7 @@ Crossing = tuple[float, float, float, float]
 
 
 def _widening(_: Any, vector: Any) -> Any:
-    wide = simd.VectorType(types.int32, vector.count)
+    wide = VectorType(types.int32, vector.count)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.sext(values[0], context.get_value_type(wide))

@@ -171,7 +171,7 @@ def _advance(
             squares = squares + deviation * deviation
             votes[0, rank] = np.float32(1) / (np.float32(1) + np.exp(-votes[0, rank]))
         simd.store(inputs, 0, simd.load(features, point, FEATURES))
-        for row, statistic in enumerate((mean, least, most, simd.sqrt(squares / NEAREST + FLOOR))):
+        for row, statistic in enumerate((mean, least, most, np.sqrt(squares / NEAREST + FLOOR))):
             simd.store(inputs, _STATISTICS + row, statistic)
 
         frame, weights, pulls = after.frames[point], lanes(votes, 0), lanes(votes, 1)

@@ -72,7 +72,7 @@ def gather(state: Frames, nearest: Ints, point: int, around: Singles) -> None:
 
 @inlined
 def _root(squares: simd.Vector) -> simd.Vector:
-    return simd.sqrt(simd.maximum(squares, 0) + FLOOR)
+    return np.sqrt(simd.maximum(squares, 0) + FLOOR)
 
 
 @routine

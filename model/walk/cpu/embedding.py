@@ -55,7 +55,7 @@ def _convolve(graph: Graph, inputs: Singles, weight: Singles, outputs: Singles) 
             least, most = simd.minimum(least, message), simd.maximum(most, message)
         mean = total / max(degree, 1)
         variance = squares / max(degree, 1) - mean * mean
-        deviation = simd.sqrt(simd.where_above(variance, variance, LEAST_VARIANCE))
+        deviation = np.sqrt(simd.where(variance > LEAST_VARIANCE, variance, 0))
         for part, value in enumerate((mean, least, most, deviation)):
             simd.store(outputs, 4 * node + part, value / (simd.maximum(value, zero - value) + 1))
 

@@ -39,14 +39,14 @@ class NodeContext(NamedTuple):
 
 @inlined
 def _fourth_power(weights: Vector) -> Vector:
-    weights = simd.where_above(weights, weights, NEGLIGIBLE_WEIGHT)
+    weights = simd.where(weights > NEGLIGIBLE_WEIGHT, weights, 0)
     weights = weights * weights
     return weights * weights
 
 
 @inlined
 def _weighted_totals(weights: tuple[Vector, ...], gaps: Vector, beyond: Vector, behind: Vector) -> Vector:
-    beyond, behind = simd.where_above(beyond, gaps, 0), simd.where_above(behind, gaps * -1, 0)
+    beyond, behind = simd.where(gaps > 0, beyond, 0), simd.where(gaps < 0, behind, 0)
     first, second, third, fourth = weights
     return simd.totals(
         (first * beyond, second * beyond, third * beyond, fourth * beyond)  # noqa: RUF005
@@ -56,7 +56,7 @@ def _weighted_totals(weights: tuple[Vector, ...], gaps: Vector, beyond: Vector, 
 
 @inlined
 def _compress(features: Vector) -> Vector:
-    return simd.sqrt(simd.minimum(simd.maximum(features, FEATURE_FLOOR), FEATURE_CEILING))
+    return np.sqrt(simd.minimum(simd.maximum(features, FEATURE_FLOOR), FEATURE_CEILING))
 
 
 @inlined
