@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.arrays import Flags, Floats, Ints
-from ..kernels.compiled import kernel, routine, signed, unsigned
+from ..kernels.compiled import borrowing_kernel, routine, signed, unsigned
 from .anchors import Anchors, goal_of, lower_units, prefetch_row, row_of
 from .graph import Graph, prefetch_links, usual_degree
 from .heap import entry_for, node_in, priority_in, remove_top, rise
@@ -125,7 +125,7 @@ def _mark_corridor(graph: Graph, route: Ints, rings: int, scratch: Scratch) -> i
     return count
 
 
-@kernel
+@borrowing_kernel
 def finish_routes(
     space: Space, ports: Ports, pairs: Ints, proposed: Routes, effort: Effort, scratch: Scratch
 ) -> tuple[Routes, Floats, Flags]:

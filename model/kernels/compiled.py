@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from .arrays import Array
+from .borrowing import Borrowing
 from .disk_cache import CHECKS_BOUNDS, cache_on_disk
 from .linking import LinkOnly
 
@@ -27,11 +28,16 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 """For an index, which then needs no check for a negative value."""
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It may allocate."""
-    compiled = numba.njit(function, **_KERNEL)
+    compiled = numba.njit(function, **_KERNEL, **options)
     cache_on_disk(compiled)
     return cast(Function, compiled)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel that costs less to call. It must return no part of an argument, which nothing would keep."""
+    return kernel(function, pipeline_class=Borrowing)
 
 
 def is_cached(compiled: Any) -> bool:

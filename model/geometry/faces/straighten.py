@@ -11,7 +11,7 @@ import numpy as np
 
 from ...kernels import simd
 from ...kernels.arrays import Array, Floats, Ints, Longs
-from ...kernels.compiled import grown, kernel, routine, signed
+from ...kernels.compiled import borrowing_kernel, grown, kernel, routine, signed
 from ...kernels.vectors import at, dot, squared_gap
 from ..graph import separation
 from ..triangles import Triangles, next_side
@@ -198,7 +198,7 @@ def write_polyline(query: PathQuery, path: Array, count: int, coordinates: Float
     return length
 
 
-@kernel
+@borrowing_kernel
 def straighten(
     positions: Floats,
     triangles: Triangles,

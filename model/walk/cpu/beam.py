@@ -11,7 +11,7 @@ from ...geometry.routes import Routes, append_route, trace_back
 from ...geometry.scratch import Scratch
 from ...geometry.space import Space, bound_between, connected
 from ...kernels.arrays import Ints
-from ...kernels.compiled import inlined, kernel, routine, signed, unsigned
+from ...kernels.compiled import borrowing_kernel, inlined, routine, signed, unsigned
 from ...kernels.vectors import magnitude, minus
 from ...network.architecture import LONG_SHORTLIST, TINY
 from ..rules import DETOUR, GOOD_ENOUGH, HOPELESS
@@ -108,7 +108,7 @@ def _join(graph: Graph, forward: Trail, backward: Trail, meeting: _Meeting, rout
     return length + backward.distances[route[size - 1]], size
 
 
-@kernel
+@borrowing_kernel
 def walk_routes(space: Space, settings: BeamSettings, ports: Ports, pairs: Ints, scratch: Scratch) -> Routes:
     most = settings.beam_width * LONG_SHORTLIST
     for end in pairs.ravel():
