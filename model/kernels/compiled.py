@@ -76,6 +76,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=True, **ROUTINE))
 
 
+def loosely_rounded(function: Function) -> Function:
+    """Like `inlined`, and free to fuse and reorder its arithmetic. For what only a network reads."""
+    return cast(Function, numba.njit(function, forceinline=True, fastmath={"contract", "reassoc"}, **ROUTINE))
+
+
 @_allocating
 def grown(array: Array, size: int) -> Array:
     """`array`, or a longer copy of it if it has fewer than `size` entries."""

@@ -8,7 +8,7 @@ from ...geometry.anchors import ANCHORS, Goal, lower_units, row_of, upper_units
 from ...geometry.space import Space
 from ...kernels import simd
 from ...kernels.arrays import Singles
-from ...kernels.compiled import inlined
+from ...kernels.compiled import loosely_rounded
 from ...kernels.simd import Vector
 from ...kernels.vectors import Vector as Triple
 from ...kernels.vectors import at, dot, magnitude, minus
@@ -37,14 +37,14 @@ class NodeContext(NamedTuple):
     mean_link: float
 
 
-@inlined
+@loosely_rounded
 def _fourth_power(weights: Vector) -> Vector:
     weights = simd.where(weights > NEGLIGIBLE_WEIGHT, weights, 0)
     weights = weights * weights
     return weights * weights
 
 
-@inlined
+@loosely_rounded
 def _weighted_totals(weights: tuple[Vector, ...], gaps: Vector, beyond: Vector, behind: Vector) -> Vector:
     beyond, behind = simd.where(gaps > 0, beyond, 0), simd.where(gaps < 0, behind, 0)
     first, second, third, fourth = weights
@@ -54,12 +54,12 @@ def _weighted_totals(weights: tuple[Vector, ...], gaps: Vector, beyond: Vector, 
     )
 
 
-@inlined
+@loosely_rounded
 def _compress(features: Vector) -> Vector:
     return np.sqrt(simd.minimum(simd.maximum(features, FEATURE_FLOOR), FEATURE_CEILING))
 
 
-@inlined
+@loosely_rounded
 def look_out(space: Space, journey: Journey, node: int, mean_link: float) -> NodeContext:
     row, goal = row_of(space.anchors, node), journey.goal
     beyond, behind = max(simd.largest(row - goal.at_most), 1), max(simd.largest(goal.at_most - row), 1)
@@ -86,7 +86,7 @@ def look_out(space: Space, journey: Journey, node: int, mean_link: float) -> Nod
     )
 
 
-@inlined
+@loosely_rounded
 def describe_situation(
     space: Space, journey: Journey, context: NodeContext, degree: int, out: Singles
 ) -> None:
@@ -106,7 +106,7 @@ def describe_situation(
     simd.store(out, 0, _compress(simd.join(context.inverse_totals, simd.pack(scalars))))
 
 
-@inlined
+@loosely_rounded
 def describe_step(space: Space, journey: Journey, context: NodeContext, node: int, length: float) -> Vector:
     """The features of the link of this length to `node`."""
     row, unit, per_link = row_of(space.anchors, node), space.anchors.unit, 1 / context.mean_link

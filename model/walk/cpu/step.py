@@ -10,7 +10,7 @@ from ...geometry.heap import EMPTY, entry_for, node_in
 from ...geometry.space import Space
 from ...kernels import simd
 from ...kernels.arrays import Floats, Indices, Ints, Longs, Singles
-from ...kernels.compiled import inlined, kernel, signed
+from ...kernels.compiled import inlined, kernel, loosely_rounded, signed
 from ...kernels.vectors import at, magnitude, minus
 from ...network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, WIDTH
 from .features import Journey, NodeContext, describe_situation, describe_step, look_out
@@ -107,7 +107,7 @@ def propose(
     return count
 
 
-@inlined
+@loosely_rounded
 def mean_link_at(graph: Graph, node: int) -> float:
     total = 0.0
     for link in range(graph.offsets[node], graph.offsets[node + 1]):
