@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.anchors import goal_of, prefetch_row, row_of, upper_units
-from ...geometry.graph import Graph, prefetch_links, usual_degree
+from ...geometry.graph import Graph
 from ...geometry.ports import Ports, place, port, port_count
 from ...geometry.routes import Routes, append_route, trace_back
 from ...geometry.scratch import Scratch
@@ -61,11 +61,9 @@ def _walk(
             meeting = _Meeting(length + trails[1].distances[node], node, node)
         ahead = max(guide(space, journey, node, True), guide(space, journey, node, False))
         count = propose(buffers, count, node, length, length + ahead, -1, -1)
-    margin, degree = np.inf, usual_degree(space.graph)
+    margin = np.inf
     for _ in range(len(space.positions)):
         width, touched = choose(settings, count, margin, trails[0], touched, buffers)
-        for beam in range(width):
-            prefetch_links(space.graph, buffers.beams.nodes[beam], degree)
         if settings.beam_width > 1 and not settings.both_ways:
             margin = HOPELESS * mean_link_at(space.graph, buffers.beams.nodes[0])
         count = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.anchors import lower_bound
-from ...geometry.graph import Graph, prefetch_links
+from ...geometry.graph import Graph, prefetch_links, usual_degree
 from ...geometry.heap import EMPTY, entry_for, node_in
 from ...geometry.space import Space
 from ...kernels import simd
@@ -134,7 +134,7 @@ def expand(
         neighbor = graph.neighbors[buffers.shortlist[index]]
         simd.prefetch(settings.embedding, WIDTH * signed(neighbor))
         simd.prefetch(space.positions, 3 * signed(neighbor))
-        prefetch_links(graph, neighbor, 1)
+        prefetch_links(graph, neighbor, usual_degree(graph))
     descriptor = simd.load(buffers.beams.descriptors, beam, WIDTH)
     simd.store(buffers.candidates.descriptors, beam, descriptor)
     describe_situation(
