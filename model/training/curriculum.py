@@ -10,7 +10,10 @@ from torch import Tensor
 from ..engine import Engine
 from ..errors import InvalidInputError
 from ..formats import read_file
-from ..kernels.arrays import Arrays, Floats, Longs
+from ..geometry.ports import NO_PORTS
+from ..geometry.routes import no_routes
+from ..geometry.search import Effort, finish_routes
+from ..kernels.arrays import Arrays, Floats
 from ..network.embedding import vertex_features
 from ..results import Metric
 from ..surface import Surface
@@ -39,17 +42,20 @@ def _metrics(surface: Surface) -> list[Metric]:
 
 
 class Exam:
-    """A held-out shape, with pairs and their true distances in each metric."""
+    """A held-out shape, with pairs and their shortest routes' lengths in each metric."""
 
     def __init__(self, mesh: Mesh, pair_count: int, engine: Engine, random: np.random.Generator) -> None:
         self._mesh = mesh
         self._tables: dict[str, Arrays] = {}
         surface = Surface(*mesh, engine=engine, cache=self._cache)
-        self._pairs: Longs = connected_pairs(surface, pair_count, random)
-        self._truths: dict[Metric, Floats] = {
-            metric: surface.pair_distances(self._pairs, metric=metric, method="search")
-            for metric in _metrics(surface)
-        }
+        self._ends = surface.tables.shape.node_of[connected_pairs(surface, pair_count, random)]
+        self._truths: dict[Metric, Floats] = {}
+        for metric in _metrics(surface):
+            space, unwalked = surface.tables_of(metric).space, no_routes(len(self._ends))
+            with surface.tables.scratches.borrow() as scratch:
+                self._truths[metric] = finish_routes(
+                    space, NO_PORTS, self._ends, unwalked, Effort(), scratch
+                )[0].lengths
 
     def _cache(self, name: str, build: Callable[[], Arrays]) -> Arrays:
         if name.startswith("embedding"):
@@ -59,14 +65,13 @@ class Exam:
         return self._tables[name]
 
     def error(self, engine: Engine) -> float:
-        """The mean relative error of walks with one beam, which hides no mistake. A lost one counts as 1."""
-        surface = Surface(*self._mesh, engine=engine, cache=self._cache)
-        errors = [
-            np.abs(
-                surface.pair_distances(self._pairs, metric=metric, method="walk", beam_width=1) / truth - 1
-            ).clip(max=1)
-            for metric, truth in self._truths.items()
-        ]
+        """The mean excess of the routes that `auto` starts from: one beam's, one way. A lost one counts as 1."""
+        surface, errors = Surface(*self._mesh, engine=engine, cache=self._cache), []
+        for metric, truth in self._truths.items():
+            space, embedding = surface.tables_of(metric).space, surface.tables.embedding
+            with surface.tables.scratches.borrow() as scratch:
+                routes = engine.walk(space, embedding, NO_PORTS, self._ends, 1, False, scratch)
+            errors.append((routes.lengths / truth - 1).clip(max=1))
         return float(np.mean(errors))
 
 

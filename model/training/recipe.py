@@ -23,6 +23,8 @@ class Recipe:
     classification_weight: float = 1.0
     geodesic_weight: float = 0.05
     regret_weight: float = 20.0
+    step_price: float = 0.01
+    """What the regret loss adds for each mean link by which a step falls short of the longest choice."""
 
     def __post_init__(self) -> None:
         for name in (
@@ -37,7 +39,7 @@ class Recipe:
             if not 0 < getattr(self, name) < float("inf"):
                 raise InvalidInputError(f"`{name}` must be above 0.")
         weights = ("classification_weight", "geodesic_weight", "regret_weight")
-        for name in ("seed", "generated_shapes", "softness", *weights):
+        for name in ("seed", "generated_shapes", "softness", "step_price", *weights):
             if not 0 <= getattr(self, name) < float("inf"):
                 raise InvalidInputError(f"`{name}` must be 0 or more.")
         if not any(getattr(self, name) for name in weights):

@@ -30,6 +30,7 @@ class LabelledSteps(NamedTuple):
     features: Tensor  # [S, T, K, WIDTH]
     situation: Tensor  # [S, T, WIDTH]
     regrets: Tensor  # [S, T, K]
+    shortfalls: Tensor  # [S, T, K], from the longest step that is listed
     offsets: Tensor  # [S, T, K, 3], from the true next node
 
     def at(self, rows: Tensor) -> "LabelledSteps":
@@ -90,6 +91,7 @@ def labelled_steps(
         distances, per_link = torch.from_numpy(field), 1 / steps.mean_link[:, None]
         regrets = (steps.lengths + distances[following] - distances[nodes, None]) * per_link
         offsets = (steps.next_positions - terrain.positions[true_next, None]) * per_link[..., None]
+        shortfalls = ((steps.lengths * listed).amax(1, keepdim=True) - steps.lengths) * per_link
         features, situation = selector_features(steps, architecture)
         examples = LabelledSteps(
             nodes.int(),
@@ -98,6 +100,7 @@ def labelled_steps(
             (features * listed[..., None]).half(),
             situation.half(),
             torch.where(listed, regrets, 0).clamp(0, _LARGEST_REGRET).half(),
+            torch.where(listed, shortfalls, 0).clamp(0, _LARGEST_REGRET).half(),
             (offsets * listed[..., None]).clamp(-_LARGEST_REGRET, _LARGEST_REGRET).half(),
         )
         parts.append([part.unflatten(0, (per_target, STRETCH_STEPS)) for part in examples])

@@ -40,10 +40,11 @@ def step_loss(network: Network, embedding: Tensor, examples: LabelledSteps, reci
         torch.stack(descriptors[1:], 1),
     )
     probabilities, regrets = step_probabilities(logits, examples.listed), examples.regrets.float()
+    priced = regrets + recipe.step_price * examples.shortfalls.float()  # each step takes time
     return (
         recipe.classification_weight * classification_loss(logits, regrets, examples.listed, recipe.softness)
         + recipe.geodesic_weight * geodesic_loss(probabilities, examples.offsets.float())
-        + recipe.regret_weight * regret_loss(probabilities, regrets)
+        + recipe.regret_weight * regret_loss(probabilities, priced)
     )
 
 
