@@ -42,7 +42,8 @@ def group_by(keys: Ints, key_count: int) -> Ints:
     starts = np.zeros(key_count + 1, np.int64)
     for key in keys:
         starts[key + 1] += 1
-    starts = np.cumsum(starts)
+    for key in range(key_count):  # numba's own sums would import SciPy into every command
+        starts[key + 1] += starts[key]
     order = np.empty(len(keys), np.int32)
     for index, key in enumerate(keys):
         order[starts[key]] = index

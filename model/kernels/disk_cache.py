@@ -13,6 +13,7 @@ from typing import Any
 import numba
 from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from .progress import compiling
@@ -75,8 +76,9 @@ class DiskCache(caching.FunctionCache):
         return os.path.exists(self._cache_file._index_path)
 
     def _read(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # numba would load all that its compiler needs, for a third of a second
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged file can raise anything
             with suppress(OSError):
                 self.flush()

@@ -15,9 +15,8 @@ LEAST_VARIANCE = 1e-5
 
 
 @kernel
-def _vertex_features(graph: Graph, positions: Floats) -> Singles:
+def _vertex_features(graph: Graph, positions: Floats, typical: float) -> Singles:
     features = np.zeros((len(positions), VERTEX_FEATURES), np.float32)
-    typical = graph.lengths.sum() / max(len(graph.lengths), 1) + TINY
     for node in range(len(positions)):
         total, least, most, x, y, z = 0.0, np.inf, 0.0, 0.0, 0.0, 0.0
         for link in range(graph.offsets[node], graph.offsets[node + 1]):
@@ -62,7 +61,8 @@ def _convolve(graph: Graph, inputs: Singles, weight: Singles, outputs: Singles) 
 
 def embed(weights: Weights, graph: Graph, positions: Floats) -> Singles:
     """[nodes, WIDTH]"""
-    inputs, outputs = _vertex_features(graph, positions), aligned_empty((len(positions), WIDTH), np.float32)
+    inputs = _vertex_features(graph, positions, graph.lengths.sum() / max(len(graph.lengths), 1) + TINY)
+    outputs = aligned_empty((len(positions), WIDTH), np.float32)
     for layer in range(EMBEDDING_LAYERS):
         _convolve(
             graph, inputs, weights.tensors[f"embedding.layers.{layer}.project.weight"].T.copy(), outputs
