@@ -7,11 +7,11 @@ import numpy as np
 from .errors import InvalidQueryError
 from .geometry.measures.boundary import boundary_edges
 from .inputs.options import Keywords, non_negative
-from .inputs.vertex_values import checked_values
+from .inputs.vertex_values import checked_levels, checked_values
 from .kernels.arrays import Array, Floats, Ints
 from .measure_results import Isoline, Reduction
 from .queries.dilation import dilated
-from .queries.isolines import checked_levels, isolines
+from .queries.isolines import isolines
 from .queries.locations import locate
 from .queries.loops import loop_through
 from .queries.regions import region_distances

@@ -7,7 +7,7 @@ import orjson
 
 from graphwalks import NearestSources, Path, Point
 from graphwalks.inputs.options import Keywords, checked_options
-from graphwalks.inputs.vertex_values import checked_values, numbered_regions
+from graphwalks.inputs.vertex_values import checked_levels, checked_values, numbered_regions
 from graphwalks.kernels.arrays import Array, Floats, Ints
 from graphwalks.measure_results import Isoline, Reduction
 from graphwalks.results import Metric
@@ -16,6 +16,8 @@ from ..media_types import NPY, NPZ
 from .requests import Requests, as_location, in_pieces, load_array, load_arrays, path_from_json
 
 _HEADER_BYTES = 256
+_LEVELS_PER_URL = 200
+"""Proxies take a URL of 8 kB."""
 
 
 def _stops(source: Any) -> list[Any]:
@@ -121,11 +123,18 @@ class Measuring(Requests):
         Example:
             >>> rings = surface.isolines(surface.distances(0), [0.5, 1])
         """
-        values = checked_values(values, self._vertex_count, max_axes=1).astype(np.float64)
-        answer = self._post("isolines", {"values": values, "levels": np.atleast_1d(levels)})
+        values, levels = checked_values(values, self._vertex_count, max_axes=1), checked_levels(levels)
+
+        def ask(rows: slice) -> list[dict[str, Any]]:
+            path, parameters = f"/isolines/{self.id}/map", {"levels": levels[rows].tolist()}
+            return orjson.loads(self._connection.send("POST", path, array=values, params=parameters).content)[
+                "lines"
+            ]
+
         return [
             Isoline(**line | {"points": np.array(line["points"]), "faces": np.array(line["faces"], np.int32)})
-            for line in orjson.loads(answer.content)["lines"]
+            for lines in (in_pieces(len(levels), _LEVELS_PER_URL, ask) if len(levels) else ())
+            for line in lines
         ]
 
     def loop(self, locations: Any, metric: Metric | None = None) -> Path:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InvalidQueryError
-from ..kernels.arrays import Array, Longs
-from .arguments import as_array, vertex_values
+from ..kernels.arrays import Array, Floats, Longs
+from .arguments import as_array, reals, vertex_values
 
 
 def checked_values(values: Any, vertex_count: int, max_axes: int = 2) -> Array:
@@ -44,3 +44,10 @@ def numbered_regions(labels: Any, vertex_count: int) -> tuple[Longs, int]:
     regions = np.full(vertex_count, -1)
     regions[labelled] = numbers
     return regions, len(distinct)
+
+
+def checked_levels(levels: Any) -> Floats:
+    array = reals(levels, "levels", InvalidQueryError)
+    if array.ndim > 1 or not np.isfinite(array).all():
+        raise InvalidQueryError("`levels` must be a finite number, or a flat list of them.")
+    return array.reshape(-1)

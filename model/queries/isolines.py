@@ -1,26 +1,16 @@
 """The lines along which values per vertex equal a level."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from ..errors import InvalidQueryError
 from ..geometry.measures.contours import trace_level
 from ..geometry.shape import Shape
-from ..inputs.arguments import reals
 from ..kernels.arrays import Array, Floats
 from ..measure_results import Isoline
 from ..tables.shared import Tables
 from ..work import check_size
 from .node_values import node_means
-
-
-def checked_levels(levels: Any) -> Floats:
-    array = reals(levels, "levels", InvalidQueryError)
-    if array.ndim > 1 or not np.isfinite(array).all():
-        raise InvalidQueryError("`levels` must be a finite number, or a flat list of them.")
-    return array.reshape(-1)
 
 
 def _lines_at(shape: Shape, values: Floats, level: float) -> list[Isoline]:

@@ -65,7 +65,7 @@ class Exam:
         return self._tables[name]
 
     def error(self, engine: Engine) -> float:
-        """The mean excess of the routes that `auto` starts from: one beam's, one way. A lost one counts as 1."""
+        """The mean excess of the walks that `auto` starts from: one beam, one way. A lost one is 1."""
         surface, errors = Surface(*self._mesh, engine=engine, cache=self._cache), []
         for metric, truth in self._truths.items():
             space, embedding = surface.tables_of(metric).space, surface.tables.embedding

@@ -48,6 +48,8 @@ QUERIES = {
         np.where(np.arange(COUNT) < 9, np.nan, np.arange(COUNT) // 40), "mean"
     ),
     "isolines": lambda surface: surface.isolines(surface.distances(50), [1, 2.5]),
+    "isolines of no level": lambda surface: surface.isolines(values(1)[:, 0], []),
+    "isolines of many levels": lambda surface: surface.isolines(values(1)[:, 0], np.linspace(0, 1, 450)),
     "loop": loop,
     "boundary": lambda surface: surface.boundary,
     "from a loop": lambda surface: surface.distances(loop(surface), [3, Point(1, 0, 0.1)]),

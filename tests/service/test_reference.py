@@ -19,7 +19,7 @@ from tests.service.shapes import edge_distances, sheet
 
 SHAPE = sheet(5)
 CLOUD = sheet(6)[0], np.empty((0, 3), int)
-ARRAYS = {"pairs": np.array([[0, 1], [2, 24]]), "maps": np.zeros((25, 2))}
+ARRAYS = {"pairs": np.array([[0, 1], [2, 24]]), "maps": np.zeros((25, 2)), "map": np.arange(25.0)}
 """By the end of a route, the body that is a `.npy` file, which no example can hold."""
 
 

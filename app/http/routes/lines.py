@@ -1,9 +1,10 @@
 """Loops, isolines, the boundary, and the distances from lines."""
 
 from dataclasses import asdict
+from typing import Annotated
 
 import numpy as np
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 
 from graphwalks import Point, Surface
 from graphwalks.errors import InvalidQueryError
@@ -17,12 +18,22 @@ from ..call import Call
 from ..encoding import dumps, json_list, json_response, npz_response
 from ..openapi import MeshId, make_router, operation
 from ..schemas.answers import DistancesAnswer
-from ..schemas.measures import BoundaryAnswer, IsolinesAnswer, IsolinesBody, LinesBody, LoopAnswer, LoopBody
+from ..schemas.measures import (
+    BoundaryAnswer,
+    IsolinesAnswer,
+    IsolinesBody,
+    LinesBody,
+    LoopAnswer,
+    LoopBody,
+    MapLevels,
+)
 from ..schemas.requests import MetricChoice, QueryOptions
 from ..schemas.values import for_surface
 from .locations import check_vertices, snapping, with_headers
 
 router = make_router("measurements")
+
+_MAP = "A `.npy` file of shape [vertices], with NaN where a value is missing."
 
 
 @router.post("/loops", **operation(LoopAnswer, body=LoopBody))
@@ -42,22 +53,36 @@ async def find_loop(request: Request) -> Response:
     )
 
 
+async def _isolines(call: Call, mesh_id: str, asked: IsolinesBody) -> Response:
+    mesh = await call.mesh(mesh_id)
+    cost = measure_costs.isolines(mesh, len(asked.levels))
+
+    def answer(surface: Surface, metric: Metric) -> Response:
+        values = asked.values if asked.source is None else surface.distances(asked.source, **asked.keywords())
+        lines = surface.isolines(values, asked.levels)
+        return json_response({"lines": json_list(dumps(asdict(line)) for line in lines)})
+
+    if asked.source is not None:
+        cost += costs.nearest(mesh, 1, mesh.vertex_count, asked)
+    return await call.query(mesh, asked, cost, answer)
+
+
 @router.post("/isolines/{id}", **operation(IsolinesAnswer, body=IsolinesBody))
 async def find_isolines(request: Request, id: MeshId) -> Response:
     """The lines along which values for the vertices, or the distances from a source, equal given levels."""
     call = Call(request)
-    body = await call.body(IsolinesBody)
-    mesh = await call.mesh(id)
-    cost = measure_costs.isolines(mesh, len(body.levels))
+    return await _isolines(call, id, await call.body(IsolinesBody))
 
-    def answer(surface: Surface, metric: Metric) -> Response:
-        values = body.values if body.source is None else surface.distances(body.source, **body.keywords())
-        lines = surface.isolines(values, body.levels)
-        return json_response({"lines": json_list(dumps(asdict(line)) for line in lines)})
 
-    if body.source is not None:
-        cost += costs.nearest(mesh, 1, mesh.vertex_count, body)
-    return await call.query(mesh, body, cost, answer)
+@router.post("/isolines/{id}/map", **operation(IsolinesAnswer, array_body=_MAP))
+async def find_isolines_of_map(
+    request: Request, id: MeshId, asked: Annotated[MapLevels, Query()]
+) -> Response:
+    """The lines along which values for the vertices, sent in binary, equal given levels."""
+    call = Call(request)
+    return await _isolines(
+        call, id, IsolinesBody.model_construct(levels=asked.levels, values=await call.array())
+    )
 
 
 @router.get("/boundary/{id}", **operation(BoundaryAnswer))

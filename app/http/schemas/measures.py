@@ -11,7 +11,7 @@ from graphwalks.measure_results import Reduction
 from ...records import Coordinates
 from . import values as types
 from .answers import Distance, PathAnswer, QueryAnswer
-from .requests import MetricChoice, QueryOptions, require, with_example
+from .requests import Fields, MetricChoice, QueryOptions, require, with_example
 
 _LARGEST_LABEL = 2**53
 """Labels are held as floats, so that one may be missing."""
@@ -80,6 +80,10 @@ class IsolinesBody(QueryOptions):
     def _has_field(self) -> Self:
         require((self.values is None) != (self.source is None), "give either `values` or `source`")
         return self
+
+
+class MapLevels(Fields):
+    levels: list[types.Number] = Field(examples=[[1.5]], description="Repeat it for each level.")
 
 
 class LoopBody(MetricChoice):
