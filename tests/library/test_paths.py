@@ -1,9 +1,13 @@
+import gc
+import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from graphwalks import Engine, Point, Surface
+from graphwalks.geometry.routes import Routes
 from graphwalks.network.weights import Weights
 from graphwalks.shapes.generated import sample_shape
 from graphwalks.training.evaluation import connected_pairs, evaluate, shortest_paths
@@ -191,3 +195,20 @@ def test_quality_ignores_scale_position_rotation_and_order(hand, rng, scale):
     shortest = hand.pair_distances(pairs, metric="edges", method="search")
     walked = moved.pair_distances(numbers[pairs], metric="edges", method="walk") / scale
     assert np.abs(walked / shortest - 1).mean() <= 0.005
+
+
+@pytest.mark.parametrize("metric", ["surface", "edges"])
+def test_paths_neither_keep_nor_need_the_tables_that_their_kernels_borrow(metric):
+    surface = Surface(*sample_shape())
+    first = surface.path(0, 500, metric=metric)
+    watched = [surface.tables_of(metric).graph.lengths, surface.tables.embedding, Routes]
+    gc.collect()
+    before = list(map(sys.getrefcount, watched))
+    for target in range(200):
+        surface.path(0, target, metric=metric)
+    assert list(map(sys.getrefcount, watched)) == before
+    kept, points = weakref.ref(watched[0]), first.points.copy()
+    del surface, watched
+    gc.collect()
+    assert kept() is None
+    np.testing.assert_array_equal(first.points, points)

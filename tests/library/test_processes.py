@@ -116,3 +116,25 @@ def test_a_truncated_file_in_the_kernel_cache_is_compiled_again(tmp_path, suffix
     (file,) = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(file.read_bytes()[:40])
     assert [run(), run()] == [["4.0", "0"], ["4.0", "1"]]
+
+
+def test_a_first_path_from_cached_kernels_loads_nothing_of_the_compiler_or_scipy():
+    script = (
+        "import sys, graphwalks; from graphwalks.shapes.hills import hills;"
+        "print(graphwalks.Surface(*hills(30)).path(0, 500).arrived, 'scipy.linalg' in sys.modules)"
+    )
+    runs = [subprocess.check_output([sys.executable, "-c", script], text=True).split() for _ in range(2)]
+    assert runs[1] == ["True", "False"]
+
+
+def test_a_processor_without_wide_vectors_builds_the_same_shortcuts():
+    script = (
+        "import zlib, numpy as np; from tests.geometry import meshes;"
+        "graph = meshes.Mesh(*meshes.soup(np.random.default_rng(0), 60, 150)).graph;"
+        "print(len(graph.lengths), [zlib.crc32(array) for array in graph])"
+    )
+    own, plain = (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | variables)
+        for variables in ({}, {"NUMBA_CPU_NAME": "generic"})
+    )
+    assert own == plain
