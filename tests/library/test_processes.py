@@ -120,8 +120,9 @@ def test_a_truncated_file_in_the_kernel_cache_is_compiled_again(tmp_path, suffix
 
 def test_a_first_path_from_cached_kernels_loads_nothing_of_the_compiler_or_scipy():
     script = (
-        "import sys, graphwalks; from graphwalks.shapes.hills import hills;"
-        "print(graphwalks.Surface(*hills(30)).path(0, 500).arrived, 'scipy.linalg' in sys.modules)"
+        "import sys, graphwalks; corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]];"
+        "path = graphwalks.Surface(corners, [[0, 1, 2], [0, 2, 3], [0, 3, 1], [1, 3, 2]]).path(0, 1);"
+        "print(path.arrived, 'scipy.linalg' in sys.modules)"
     )
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True).split() for _ in range(2)]
     assert runs[1] == ["True", "False"]
