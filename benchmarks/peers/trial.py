@@ -14,8 +14,8 @@ from benchmarks.peers.contenders import CONTENDERS, Query
 from benchmarks.peers.workload import Workload
 
 _FIRST_ANSWERS = 5
-_REPEAT_BELOW = 1.0
-"""Seconds. A quicker task is run three times and the median counts, so that one hiccup does not."""
+_ENOUGH_SECONDS = 1.0
+"""A task is repeated for this long and the median counts, so that one hiccup does not."""
 
 
 def _megabytes(field: str) -> float:
@@ -24,7 +24,7 @@ def _megabytes(field: str) -> float:
 
 def _time(query: Query, calls: list[Any]) -> tuple[float, list[Any]]:
     times: list[float] = []
-    while not times or (len(times) < 3 and times[0] < _REPEAT_BELOW):
+    while sum(times) < _ENOUGH_SECONDS:
         answers, start = [], time.perf_counter()
         for call in calls:
             answers.append(query.ask(*call))

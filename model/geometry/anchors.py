@@ -10,13 +10,14 @@ import numpy as np
 
 from ..kernels import simd
 from ..kernels.arrays import Indices, Ints
-from ..kernels.compiled import inlined, kernel
+from ..kernels.compiled import inlined, kernel, unsigned
 from .graph import Graph
 from .ports import Ports, port, port_count
 
 ANCHORS = 64
 FAR = 2**30 - 1
 """Above every distance in the table, and small enough that two such numbers add up in 32 bits."""
+_USUAL_EDGES = 6
 
 
 class Anchors(NamedTuple):
@@ -101,6 +102,21 @@ def row_of(anchors: Anchors, node: int) -> simd.Vector:
 def prefetch_row(anchors: Anchors, node: int) -> None:
     for column in range(0, ANCHORS, 16):
         simd.prefetch(anchors.table, (np.int64(node) if anchors.unit else 0) * ANCHORS + column)
+
+
+@inlined
+def prefetch_rows_around(anchors: Anchors, graph: Graph, node: int) -> None:
+    """Those of a node's neighbours in a mesh's graph of edges. A fixed count keeps the loop predictable."""
+    for link in range(_USUAL_EDGES):
+        prefetch_row(
+            anchors, graph.neighbors[unsigned(min(graph.offsets[node] + link, len(graph.neighbors) - 1))]
+        )
+
+
+@inlined
+def is_sparse(graph: Graph) -> bool:
+    """Whether the rows two links ahead are few enough to be worth loading."""
+    return len(graph.neighbors) <= _USUAL_EDGES * len(graph.offsets) + len(graph.offsets)
 
 
 @inlined

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels.arrays import Flags, Floats, Ints
 from ..kernels.compiled import borrowing_kernel, routine, signed, unsigned
-from .anchors import Anchors, goal_of, lower_units, prefetch_row, row_of
+from .anchors import Anchors, goal_of, is_sparse, lower_units, prefetch_row, prefetch_rows_around, row_of
 from .graph import Graph, prefetch_links, usual_degree
 from .heap import entry_for, node_in, priority_in, remove_top, rise
 from .ports import Ports, port, port_count
@@ -44,7 +44,7 @@ def _search(
     """
     distances, origins, heap, slots = scratch.distances, scratch.origins, scratch.heap, scratch.slots
     source, target, winners, degree = ends[0], ends[1], scratch.waiting, usual_degree(graph)
-    goal = goal_of(anchors, ports, target)
+    goal, looks_ahead = goal_of(anchors, ports, target), is_sparse(graph) and not fenced
     for index in range(port_count(ports, target)):
         node, length = port(ports, target, index)
         scratch.far_distances[node] = length
@@ -73,6 +73,8 @@ def _search(
             count += here + graph.lengths[link] <= distances[graph.neighbors[link]]
         for index in range(count):
             prefetch_row(anchors, graph.neighbors[winners[index]])
+            if looks_ahead:
+                prefetch_rows_around(anchors, graph, graph.neighbors[winners[index]])
         for index in range(count):
             neighbor = graph.neighbors[winners[index]]
             offer, known = here + graph.lengths[winners[index]], distances[neighbor]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.anchors import lower_bound
+from ...geometry.anchors import is_sparse, lower_bound, prefetch_rows_around
 from ...geometry.graph import Graph, prefetch_links, usual_degree
 from ...geometry.heap import EMPTY, entry_for, node_in
 from ...geometry.space import Space
@@ -150,6 +150,8 @@ def expand(
             simd.store(
                 buffers.features, row, describe_step(space, journey, context, neighbor, graph.lengths[link])
             )
+            if is_sparse(graph):
+                prefetch_rows_around(space.anchors, graph, neighbor)
             simd.store(buffers.embeddings, row, simd.load(settings.embedding, neighbor, WIDTH))
         logits = score_group(settings.selector, situation, buffers.features, buffers.embeddings)
         simd.store(buffers.logits, 0, logits)
