@@ -15,9 +15,10 @@ from ..geometry.routes import Routes
 from ..geometry.space import Space
 from ..kernels.arrays import Floats, Ints, Singles, offsets_of
 from ..network.embedding import vertex_features
+from ..network.architecture import SHORTLIST
 from ..network.features import Steps, lengths_of, lower_units, selector_features
 from ..network.model import Network
-from .rules import DETOUR, GOOD_ENOUGH, HOPELESS
+from .rules import CONVINCING, DETOUR, GOOD_ENOUGH, HOPELESS
 from .terrain import Journeys, LinkedNodes, Terrain, ranks_within
 
 _CPU = torch.device("cpu")
@@ -129,6 +130,8 @@ class BeamSearch:
                 costs = -logits.masked_fill(~listed, -torch.inf).log_softmax(1)
             else:
                 costs = softplus(-logits) * steps.mean_link[:, None]
+                if self.beam_width == 1 and margin < torch.inf:
+                    listed[:, SHORTLIST:] &= ~(logits[:, :SHORTLIST] > CONVINCING).any(1, keepdim=True)
             parents = beams.at(listed.nonzero()[:, 0])
             return parents._replace(
                 nodes=following[listed],

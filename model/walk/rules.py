@@ -15,3 +15,5 @@ HOPELESS = 0.4
 
 The links are those of the previous step's best beam. A GPU scores all beams at once, and so drops none.
 """
+CONVINCING = 4.2
+"""A lone one-way beam scores no more of a long shortlist once a step of the first half has this logit."""

@@ -48,6 +48,7 @@ def test_embeddings(engine, make):
         ("edges", 1, False),
         ("edges", 3, True),
         ("edges", 32, False),
+        ("surface", 1, False),
         ("surface", 3, True),
         ("cloud", 2, True),
         ("cost", 3, False),

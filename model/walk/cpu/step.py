@@ -13,6 +13,7 @@ from ...kernels.arrays import Floats, Indices, Ints, Longs, Singles
 from ...kernels.compiled import inlined, kernel, loosely_rounded, signed
 from ...kernels.vectors import at, magnitude, minus
 from ...network.architecture import LONG_SHORTLIST, SHORTLIST, TINY, WIDTH
+from ..rules import CONVINCING
 from .features import Journey, NodeContext, describe_situation, describe_step, look_out
 from .selector import GROUP, Selector, advance_descriptor, score_group, surprise, weigh_situation
 
@@ -155,12 +156,16 @@ def expand(
             simd.store(buffers.embeddings, row, simd.load(settings.embedding, neighbor, WIDTH))
         logits = score_group(settings.selector, situation, buffers.features, buffers.embeddings)
         simd.store(buffers.logits, 0, logits)
+        is_convinced = False
         for row in range(size):
             link, logit = buffers.shortlist[start + row], buffers.logits[row]
+            is_convinced |= logit > CONVINCING
             cost = buffers.beams.costs[beam] + surprise(logit) * context.mean_link
             count = propose(
                 buffers, count, graph.neighbors[link], here + graph.lengths[link], cost, beam, node
             )
+        if is_convinced and settings.beam_width == 1 and not settings.both_ways:
+            break
     return count
 
 
