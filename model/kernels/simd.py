@@ -20,7 +20,7 @@ Vector = Any
 _REGISTER_LANES = 16
 
 
-def _instruction(result_type: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+def instruction(result_type: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     """Make a compiled function of `emit(context, builder, signature, *values)` and its result's type."""
 
     def decorate(emit: Callable[..., Any]) -> Any:
@@ -47,7 +47,7 @@ def _operand(context: Any, builder: Any, signature: Any, position: int, value: A
     return spread(context, builder, signature.args[0], signature.args[position], value)
 
 
-def _count(builder: Any, mask: Any) -> Any:
+def count_lanes(builder: Any, mask: Any) -> Any:
     return builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64)))
 
 
@@ -60,83 +60,20 @@ def _address(context: Any, builder: Any, signature: Any, vector: VectorType, arr
     return builder.bitcast(first, context.get_value_type(vector).as_pointer())
 
 
-@_instruction(lambda array, row, width: VectorType(array.dtype, width.literal_value))
+@instruction(lambda array, row, width: VectorType(array.dtype, width.literal_value))
 def load(context: Any, builder: Any, signature: Any, array: Any, row: Any, width: Any) -> Any:
     """A row of a contiguous array, taken as rows of a constant `width`."""
     return builder.load(_address(context, builder, signature, signature.return_type, array, row), align=4)
 
 
-@_instruction(lambda array, row, vector: types.none)
+@instruction(lambda array, row, vector: types.none)
 def store(context: Any, builder: Any, signature: Any, array: Any, row: Any, vector: Any) -> Any:
     """The reverse of `load`."""
     builder.store(vector, _address(context, builder, signature, signature.args[2], array, row), align=4)
     return context.get_dummy_value()
 
 
-def _stretch(
-    context: Any, builder: Any, table_type: Any, table: Any, row: int, start: Any, vector: Any
-) -> Any:
-    """The address of a `vector` in a row of a table, from the column `start` on."""
-    table = context.make_array(table_type)(context, builder, table)
-    rows, columns = cgutils.unpack_tuple(builder, table.shape)
-    if context.enable_boundscheck:
-        for index, size in (
-            (start.type(row), rows),
-            (start, builder.sub(columns, start.type(vector.count - 1))),
-        ):
-            cgutils.do_boundscheck(context, builder, index, size)
-    first = builder.gep(table.data, [builder.add(builder.mul(columns, start.type(row)), start)])
-    return builder.bitcast(first, vector.as_pointer())
-
-
-@_instruction(
-    lambda table, start, rows, width: types.UniTuple(
-        VectorType(table.dtype, width.literal_value), rows.literal_value
-    )
-)
-def columns(context: Any, builder: Any, signature: Any, table: Any, start: Any, rows: Any, width: Any) -> Any:
-    """`width` columns of a table from `start` on, as a vector for each of its first `rows`."""
-    result = signature.return_type
-    vector = context.get_value_type(result.dtype)
-    places = (
-        _stretch(context, builder, signature.args[0], table, row, start, vector) for row in range(len(result))
-    )
-    return context.make_tuple(builder, result, [builder.load(place, align=4) for place in places])
-
-
-@_instruction(lambda table, start, vectors: types.none)
-def put_columns(context: Any, builder: Any, signature: Any, table: Any, start: Any, vectors: Any) -> Any:
-    """The reverse of `columns`."""
-    for row, vector in enumerate(cgutils.unpack_tuple(builder, vectors)):
-        place = _stretch(context, builder, signature.args[0], table, row, start, vector.type)
-        builder.store(vector, place, align=4)
-    return context.get_dummy_value()
-
-
-@_instruction(lambda table, start, mask, vectors: types.int64)
-def append(
-    context: Any, builder: Any, signature: Any, table: Any, start: Any, mask: Any, vectors: Any
-) -> Any:
-    """Like `put_columns` for the lanes of a mask alone, and returns where they end. The rest is spoilt."""
-    ends = [start.type(0)]
-    for lane in range(mask.type.count):
-        ends.append(
-            builder.add(ends[-1], builder.zext(builder.extract_element(mask, INDEX(lane)), start.type))
-        )
-    for row, vector in enumerate(cgutils.unpack_tuple(builder, vectors)):
-        place = _stretch(context, builder, signature.args[0], table, row, start, vector.type)
-        if "+avx512vl" in context.codegen().magic_tuple()[2]:
-            name = f"llvm.experimental.vector.compress.{signature.args[3].dtype.suffix}"
-            builder.store(call(builder, name, vector.type, vector, mask, vector), place, align=4)
-            continue
-        # Without an instruction for it, LLVM's own way takes several times as long as this.
-        first = builder.bitcast(place, vector.type.element.as_pointer())
-        for lane, end in enumerate(ends[:-1]):
-            builder.store(builder.extract_element(vector, INDEX(lane)), builder.gep(first, [end]))
-    return builder.add(start, _count(builder, mask))
-
-
-@_instruction(lambda array, index: types.none)
+@instruction(lambda array, index: types.none)
 def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
     """Start to load the cache line of an entry of a contiguous array. Any index is safe."""
     data = context.make_array(signature.args[0])(context, builder, array).data
@@ -146,7 +83,7 @@ def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any)
     return context.get_dummy_value()
 
 
-@_instruction(lambda scalars: VectorType(types.float32, len(scalars)))
+@instruction(lambda scalars: VectorType(types.float32, len(scalars)))
 def pack(context: Any, builder: Any, signature: Any, scalars: Any) -> Any:
     """A tuple of numbers as a float32 vector."""
     vector = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
@@ -156,30 +93,30 @@ def pack(context: Any, builder: Any, signature: Any, scalars: Any) -> Any:
     return vector
 
 
-@_instruction(lambda first, second: VectorType(first.dtype, 2 * first.count))
+@instruction(lambda first, second: VectorType(first.dtype, 2 * first.count))
 def join(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
     return shuffle(builder, first, second, range(signature.return_type.count))
 
 
-@_instruction(_same)
+@instruction(_same)
 def shifted(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
     """Each lane moved up by one, with zero in the first."""
     count = vector.type.count
     return shuffle(builder, vector, ir.Constant(vector.type, None), [count, *range(count - 1)])
 
 
-@_instruction(lambda vector: VectorType(types.float32, vector.count))
+@instruction(lambda vector: VectorType(types.float32, vector.count))
 def to_float(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
     return builder.sitofp(vector, context.get_value_type(signature.return_type))
 
 
-@_instruction(_same)
+@instruction(_same)
 def multiply_add(context: Any, builder: Any, signature: Any, vector: Any, factor: Any, addend: Any) -> Any:
     factor = _operand(context, builder, signature, 1, factor)
     return call(builder, f"llvm.fmuladd.{signature.return_type.suffix}", vector.type, vector, factor, addend)
 
 
-@_instruction(lambda mask, vector, other: vector)
+@instruction(lambda mask, vector, other: vector)
 def where(context: Any, builder: Any, signature: Any, mask: Any, vector: Any, other: Any) -> Any:
     """`vector` in the lanes of the mask, and in the rest `other`, which may be a scalar."""
     if isinstance(signature.return_type, VectorType):
@@ -192,14 +129,14 @@ def where(context: Any, builder: Any, signature: Any, mask: Any, vector: Any, ot
     return cgutils.pack_struct(builder, [builder.select(mask, *pair) for pair in parts])
 
 
-@_instruction(lambda mask: types.int64)
+@instruction(lambda mask: types.int64)
 def count(context: Any, builder: Any, signature: Any, mask: Any) -> Any:
     """The lanes of a mask."""
-    return _count(builder, mask)
+    return count_lanes(builder, mask)
 
 
 def _extreme(relation: str) -> Any:
-    @_instruction(_same)
+    @instruction(_same)
     def extreme(context: Any, builder: Any, signature: Any, first: Any, second: Any) -> Any:
         second = _operand(context, builder, signature, 1, second)
         return builder.select(compare(builder, signature.args[0], relation, first, second), first, second)
@@ -208,7 +145,7 @@ def _extreme(relation: str) -> Any:
 
 
 def _integer_reduction(name: str) -> Any:
-    @_instruction(lambda vector: vector.dtype)
+    @instruction(lambda vector: vector.dtype)
     def reduction(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
         return call(
             builder, f"llvm.vector.reduce.{name}.{signature.args[0].suffix}", vector.type.element, vector
@@ -231,12 +168,12 @@ def _fold(builder: Any, vector: Any, lanes: int) -> Any:
     return vector
 
 
-@_instruction(lambda vector: vector.dtype)
+@instruction(lambda vector: vector.dtype)
 def total(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
     return builder.extract_element(_fold(builder, vector, 1), INDEX(0))
 
 
-@_instruction(lambda vectors: VectorType(vectors.dtype.dtype, len(vectors)))
+@instruction(lambda vectors: VectorType(vectors.dtype.dtype, len(vectors)))
 def totals(context: Any, builder: Any, signature: Any, vectors: Any) -> Any:
     """The sums of 2, 4, 8 or 16 float vectors as one vector, in far fewer shuffles than one by one."""
 

@@ -68,7 +68,9 @@ def test_walks(engine, kind, beam_width, both_ways):
         for pair in vertices[faces[rng.integers(900, size=(20, 2))]].mean(axis=2)
     ]
     ends, _, _, ports = locate(
-        tables, as_locations(rng.integers(900, size=(40, 2)).tolist() + points, "pairs"), "pairs"
+        tables,
+        as_locations(rng.integers(900, size=(400 if beam_width == 1 else 40, 2)).tolist() + points, "pairs"),
+        "pairs",
     )
 
     search = reference.BeamSearch(Network.from_weights(engine.weights), tables.space, embedding, beam_width)

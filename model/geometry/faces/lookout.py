@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels import simd
+from ...kernels import columns, simd
 from ...kernels.arrays import Floats, Ints
 from ...kernels.compiled import inlined, kernel, routine, signed, unsigned
 from ...kernels.simd import Vector
@@ -132,7 +132,7 @@ def _fetch(sheet: Sheet, ends: Ints, lookout: Lookout, start: int, size: int) ->
 
 @inlined
 def _wedges_at(lookout: Lookout, first: int) -> Wedge:
-    a, b, c, d, e, f, g, h, left_route, right_route = simd.columns(lookout.wedges, first, _WEDGE_ROWS, _LANES)
+    a, b, c, d, e, f, g, h, left_route, right_route = columns.read(lookout.wedges, first, _WEDGE_ROWS, _LANES)
     return Wedge(complex(a, b), complex(c, d), complex(e, f), complex(g, h), left_route, right_route)
 
 
@@ -141,15 +141,15 @@ def _judge(lookout: Lookout, start: int, size: int) -> None:
     """Take a block of views across their triangles, and strike out the links and gates that do not pay."""
     for lane in range(0, size, _LANES):
         wedge = _wedges_at(lookout, start + lane)
-        x, y, saving, height = simd.columns(lookout.numbers, lane, 4, _LANES)
-        node, left_gate, right_gate = simd.columns(lookout.codes, lane, 3, _LANES)
+        x, y, saving, height = columns.read(lookout.numbers, lane, 4, _LANES)
+        node, left_gate, right_gate = columns.read(lookout.codes, lane, 3, _LANES)
         apex = wedge.left + complex(x, y) * (wedge.right - wedge.left)
         is_linked, goes_left, goes_right, limit, route = judge(wedge, apex, height, saving)
-        simd.put_columns(lookout.numbers, lane, (apex.real, apex.imag, limit.real, limit.imag, route))
+        columns.write(lookout.numbers, lane, (apex.real, apex.imag, limit.real, limit.imag, route))
         counts = (node > _NO_NODE) & has_far_side(wedge.left, wedge.right)
         left_gate = simd.where(counts & goes_left, left_gate, NO_GATE)
         right_gate = simd.where(counts & goes_right, right_gate, NO_GATE)
-        simd.put_columns(
+        columns.write(
             lookout.codes, lane, (simd.where(counts & is_linked, node, _NO_NODE), left_gate, right_gate)
         )
 
@@ -159,8 +159,8 @@ def _add_views(lookout: Lookout, count: int, wedge: Wedge, tags: tuple[Vector, .
     a, b, c, d, left_route, right_route = wedge
     rows = (a.real, a.imag, b.real, b.imag, c.real, c.imag, d.real, d.imag, left_route, right_route)
     goes = ~(tags[GATE] == NO_GATE)
-    simd.append(lookout.wedges, count, goes, rows)
-    return min(simd.append(lookout.tags, count, goes, tags), MAX_VIEWS)
+    columns.append(lookout.wedges, count, goes, rows)
+    return min(columns.append(lookout.tags, count, goes, tags), MAX_VIEWS)
 
 
 @routine
@@ -169,12 +169,12 @@ def _record(lookout: Lookout, start: int, size: int, count: int, found: int) -> 
     crowded = 0
     for lane in range(0, size, _LANES):
         left, right, left_limit, right_limit, left_route, right_route = _wedges_at(lookout, start + lane)
-        _, place, _, ways = simd.columns(lookout.tags, start + lane, _TAG_ROWS, _LANES)
-        x, y, limit_x, limit_y, route = simd.columns(lookout.numbers, lane, 5, _LANES)
-        node, left_gate, right_gate, view = simd.columns(lookout.codes, lane, 4, _LANES)
+        _, place, _, ways = columns.read(lookout.tags, start + lane, _TAG_ROWS, _LANES)
+        x, y, limit_x, limit_y, route = columns.read(lookout.numbers, lane, 5, _LANES)
+        node, left_gate, right_gate, view = columns.read(lookout.codes, lane, 4, _LANES)
         apex, limit, view, is_linked = complex(x, y), complex(limit_x, limit_y), view + start, node > _NO_NODE
-        simd.append(lookout.lengths, found, is_linked, (route,))
-        found = simd.append(lookout.links, found, is_linked, (place, node, view))
+        columns.append(lookout.lengths, found, is_linked, (route,))
+        found = columns.append(lookout.links, found, is_linked, (place, node, view))
         wedge = Wedge(left, apex, left_limit, limit, left_route, route)
         count = _add_views(lookout, count, wedge, (left_gate, place, view, ways))
         wedge = Wedge(apex, right, limit, right_limit, route, right_route)
