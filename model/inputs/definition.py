@@ -17,7 +17,8 @@ from .objects import unpack
 from .terrain import terrain_faces
 
 MAX_NEIGHBORS = 128
-MAX_VERTICES = 2**26
+MAX_VERTICES, MAX_FACES = 2**26, 2**28
+"""Kernels number nodes in 27 bits, and the six ways into a triangle in 31."""
 _LARGEST = 1e30
 """For coordinates and costs; products of a few such numbers still fit a float."""
 _SMALLEST = 1e-60
@@ -48,6 +49,8 @@ def _faces(values: Any, vertex_count: int) -> Ints:
     faces = as_array([] if values is None else values, "faces")
     if faces.size and (faces.ndim != 2 or faces.shape[1] != 3):
         raise InvalidGeometryError(f"`faces` must be rows of three or four vertices, not {faces.shape}.")
+    if faces.size > 3 * MAX_FACES:
+        raise LimitExceededError(f"A shape may have {MAX_FACES:,} faces. Split or simplify this one.")
     return vertex_numbers(faces, vertex_count, "faces", InvalidGeometryError).reshape(-1, 3)
 
 

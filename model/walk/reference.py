@@ -14,8 +14,8 @@ from ..geometry.ports import Ports
 from ..geometry.routes import Routes
 from ..geometry.space import Space
 from ..kernels.arrays import Floats, Ints, Singles, offsets_of
-from ..network.embedding import vertex_features
 from ..network.architecture import SHORTLIST
+from ..network.embedding import vertex_features
 from ..network.features import Steps, lengths_of, lower_units, selector_features
 from ..network.model import Network
 from .rules import CONVINCING, DETOUR, GOOD_ENOUGH, HOPELESS

@@ -8,7 +8,7 @@ import torch
 import trimesh
 from torch_geometric.data import Data
 
-from graphwalks import InvalidGeometryError, InvalidQueryError, Point, Surface
+from graphwalks import InvalidGeometryError, InvalidQueryError, LimitExceededError, Point, Surface
 from tests.geometry.meshes import cube, grid
 from tests.library.truth import along_edges, polyline_length
 
@@ -201,3 +201,8 @@ def test_bad_shapes_are_refused_with_the_cause(change, cause):
 def test_bad_queries_are_refused_with_the_cause(query, cause):
     with pytest.raises(InvalidQueryError, match=cause):
         query(Surface(*cube()))
+
+
+def test_too_many_faces_are_refused_before_they_are_read():
+    with pytest.raises(LimitExceededError, match="faces"):
+        Surface(np.eye(3), np.broadcast_to(np.arange(3), (2**28 + 1, 3)))
