@@ -31,6 +31,7 @@ from graphwalks.walk.reference import BeamSearch, Scorer, embed
 
 SHORT_RUN = (
     "--epochs 3 --generated-shapes 12 --targets 32 --batch-size 128 --held-out-shapes 1 --held-out-pairs 8"
+    " --step-price 0"
 )
 PUBLISHED = "--learning-rate 0.004 --softness 0 --regret-weight 0 --geodesic-weight 1"
 PAPER = f"--features paper {PUBLISHED}"

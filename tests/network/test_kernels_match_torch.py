@@ -83,7 +83,9 @@ def test_walks(engine, kind, beam_width, both_ways):
     arrived = np.isfinite(routes.lengths) | np.isfinite(expected.lengths)
     assert arrived.mean() > (0.9 if engine.weights.hash == Weights.load().hash else 0.2)
     # Rounding may settle a near tie differently.
-    assert np.isclose(routes.lengths, expected.lengths, rtol=1e-9)[arrived].mean() >= (0.98 if beam_width == 1 else 0.95)
+    assert np.isclose(routes.lengths, expected.lengths, rtol=1e-9)[arrived].mean() >= (
+        0.98 if beam_width == 1 else 0.95
+    )
 
 
 @numba.njit
