@@ -125,7 +125,7 @@ class Measuring(Requests):
         """
         values, levels = checked_values(values, self._vertex_count, max_axes=1), checked_levels(levels)
 
-        def ask(rows: slice) -> list[dict[str, Any]]:
+        def ask(rows: slice) -> Any:
             path, parameters = f"/isolines/{self.id}/map", {"levels": levels[rows].tolist()}
             return orjson.loads(self._connection.send("POST", path, array=values, params=parameters).content)[
                 "lines"
