@@ -33,9 +33,7 @@ def main() -> None:
     parser.add_argument("shapes", nargs="+")
     shapes, stack = parser.parse_args().shapes, ExitStack()
     set_ups = routingkit("edges", stack), library("edges", stack), library("surface", stack)
-    print(
-        "| Shape | `auto` / RoutingKit | `search` / RoutingKit | Across faces, `auto`'s time over `search`'s |"
-    )
+    print("| Shape | `auto` / RoutingKit | `search` / RoutingKit | `auto`'s time over `search`'s, on faces |")
     print("|---" * 4 + "|")
     for shape in shapes:
         work = workload_for(shape, DEFAULT_WELD)
