@@ -6,13 +6,13 @@ The pairs are those of `benchmarks.peers`, which checks the answers.
 """
 
 import argparse
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.peers.contenders import Query, library, routingkit
+from benchmarks.peers.trial import one_pass
 from benchmarks.peers.workload import workload_for
 from graphwalks.results import DEFAULT_WELD
 
@@ -21,11 +21,8 @@ _TURNS = 11
 
 def _seconds(query: Query, pairs: list[list[int]]) -> float:
     """Of a second pass, so that each contender has the processor's caches to itself."""
-    for _ in range(2):
-        answers, start = [], time.perf_counter()
-        for pair in pairs:
-            answers.append(query.ask(*pair))
-    return time.perf_counter() - start
+    one_pass(query, pairs)
+    return one_pass(query, pairs)[0]
 
 
 def main() -> None:

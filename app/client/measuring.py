@@ -127,9 +127,8 @@ class Measuring(Requests):
 
         def ask(rows: slice) -> Any:
             path, parameters = f"/isolines/{self.id}/map", {"levels": levels[rows].tolist()}
-            return orjson.loads(self._connection.send("POST", path, array=values, params=parameters).content)[
-                "lines"
-            ]
+            answer = self._connection.send("POST", path, array=values, params=parameters)
+            return orjson.loads(answer.content)["lines"]
 
         return [
             Isoline(**line | {"points": np.array(line["points"]), "faces": np.array(line["faces"], np.int32)})

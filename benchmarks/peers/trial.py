@@ -22,13 +22,20 @@ def _megabytes(field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
+def one_pass(query: Query, calls: list[Any]) -> tuple[float, list[Any]]:
+    """Its seconds and its answers."""
+    answers, start = [], time.perf_counter()
+    for call in calls:
+        answers.append(query.ask(*call))
+    return time.perf_counter() - start, answers
+
+
 def _time(query: Query, calls: list[Any]) -> tuple[float, list[Any]]:
     times: list[float] = []
     while sum(times) < _ENOUGH_SECONDS:
-        answers, start = [], time.perf_counter()
-        for call in calls:
-            answers.append(query.ask(*call))
-        times.append(time.perf_counter() - start)
+        answers: list[Any] = []  # freed before the pass, which would otherwise hold two sets
+        seconds, answers = one_pass(query, calls)
+        times.append(seconds)
     return float(np.median(times)) / len(calls), answers
 
 

@@ -116,7 +116,7 @@ def prefetch_rows_around(anchors: Anchors, graph: Graph, node: int) -> None:
 @inlined
 def is_sparse(graph: Graph) -> bool:
     """Whether the rows two links ahead are few enough to be worth loading."""
-    return len(graph.neighbors) <= _USUAL_EDGES * len(graph.offsets) + len(graph.offsets)
+    return len(graph.neighbors) <= (_USUAL_EDGES + 1) * len(graph.offsets)
 
 
 @inlined

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.arrays import Flags, Floats, Ints
-from ..kernels.compiled import borrowing_kernel, routine, signed, unsigned
+from ..kernels.compiled import borrowing_kernel, direct, routine, signed, unsigned
 from .anchors import Anchors, goal_of, is_sparse, lower_units, prefetch_row, prefetch_rows_around, row_of
 from .graph import Graph, prefetch_links, usual_degree
 from .heap import entry_for, node_in, priority_in, remove_top, rise
 from .ports import Ports, port, port_count
-from .routes import Routes, append_route, trace_back
-from .scratch import Scratch, forget
+from .routes import Routes, append_route, no_routes, trace_back
+from .scratch import Scratch, ScratchPool, forget
 from .space import Space, bound_between, connected
 
 _ROUNDING = 1e-12
@@ -161,3 +161,13 @@ def finish_routes(
             excess[row] = min(length / bound - 1, effort.tolerance) if length > bound else 0.0
         nodes = append_route(offsets, nodes, row, route)
     return Routes(offsets, nodes[: offsets[-1]], lengths), excess, searched
+
+
+_finish_routes = direct(finish_routes)
+
+
+def shortest_routes(space: Space, ports: Ports, pairs: Ints, scratches: ScratchPool) -> Routes:
+    """By search alone, on the caller's thread."""
+    pairs = np.ascontiguousarray(pairs, np.int32)
+    with scratches.borrow() as scratch:
+        return _finish_routes(space, ports, pairs, no_routes(len(pairs)), Effort(), scratch)[0]

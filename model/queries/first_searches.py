@@ -3,8 +3,7 @@
 import numpy as np
 
 from ..geometry.faces.shortcuts import shortcut_graph
-from ..geometry.routes import Routes, no_routes
-from ..geometry.search import Effort, finish_routes
+from ..geometry.search import shortest_routes
 from ..geometry.space import Space
 from ..kernels.arrays import Ints
 from ..lazy import is_built
@@ -17,11 +16,6 @@ _SEARCHES_WORTH_ANCHORS = 4
 _SEARCHES_WORTH_SHORTCUTS = 2
 
 
-def _shortest(shared: Tables, space: Space, pair: Located) -> Routes:
-    with shared.scratches.borrow() as scratch:
-        return finish_routes(space, pair.ports, pair.ends, no_routes(1), Effort(), scratch)[0]
-
-
 def _shortcuts_among(shared: Tables, nodes: Ints) -> Space:
     return shared.space_on(shortcut_graph(shared.shape, shared.fans, shared.workers, nodes))
 
@@ -30,10 +24,11 @@ def _shortcuts_between(shared: Tables, pair: Located) -> Space:
     """No route leaves the ellipsoid that has its ends as foci and its length as the long axis. So the
     shortcuts along the shortest edge path give a length, and those in its ellipsoid hold the answer."""
     edges, positions = shared.space_on(shared.edge_graph), shared.shape.positions
-    along_edges = _shortest(shared, edges, pair).nodes
+    along_edges = shortest_routes(edges, pair.ports, pair.ends, shared.scratches).nodes
     if not len(along_edges):
         return edges
-    length = _shortest(shared, _shortcuts_among(shared, along_edges), pair).lengths[0]
+    nearby = _shortcuts_among(shared, along_edges)
+    length = shortest_routes(nearby, pair.ports, pair.ends, shared.scratches).lengths[0]
     offsets = [positions - (positions[end] if end >= 0 else pair.ports.points[~end]) for end in pair.ends[0]]
     detours = sum(np.sqrt(np.einsum("nx,nx->n", offset, offset)) for offset in offsets)
     inside = np.union1d(np.flatnonzero(detours <= length * (1 + 1e-6)), along_edges)

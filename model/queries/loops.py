@@ -8,8 +8,8 @@ from ..geometry.graph import label_components, separations, straight_graph
 from ..geometry.measures.boundary import boundary_edges
 from ..geometry.measures.loops import taut_loop
 from ..geometry.ports import NO_PORTS, Ports
-from ..geometry.routes import Routes, no_routes
-from ..geometry.search import Effort, finish_routes
+from ..geometry.routes import Routes
+from ..geometry.search import shortest_routes
 from ..inputs.options import checked_options
 from ..kernels.arrays import Array, Flags, Floats, Ints, spans
 from ..kernels.compiled import direct
@@ -41,7 +41,7 @@ _LINKS_OF_A_FACE, _LINKS_OF_A_GAP = 3, 8
 _FLAT_RISE = 0.3
 """A tube's links rise from its loop's plane by about 0.6 of their length, and a sheet's by 0."""
 _ROUNDING = 1e-12
-_finish_routes, _taut_loop = direct(finish_routes), direct(taut_loop)
+_taut_loop = direct(taut_loop)
 
 _SHRINKS = (
     "The loop shrinks to nothing when it is pulled taut: it goes round no limb, waist or handle, or it slips "
@@ -56,9 +56,7 @@ def _closed_pairs(values: Array) -> Array:
 
 def _legs(tables: MetricTables, ends: Ints, ports: Ports) -> Routes:
     """The shortest route from each end to the next, and from the last to the first."""
-    pairs, effort = _closed_pairs(ends), Effort()
-    with tables.shared.scratches.borrow() as scratch:
-        legs = _finish_routes(tables.space, ports, pairs, no_routes(len(pairs)), effort, scratch)[0]
+    legs = shortest_routes(tables.space, ports, _closed_pairs(ends), tables.shared.scratches)
     if legs.lengths.max() == np.inf:
         leg = int(legs.lengths.argmax())
         raise InvalidQueryError(

@@ -8,8 +8,8 @@ import numpy as np
 from ..geometry.measures.blends import corner_weights, numbered_triangles
 from ..geometry.measures.moved_routes import straighten_moved
 from ..geometry.ports import Ports
-from ..geometry.routes import Routes, no_routes
-from ..geometry.search import Effort, finish_routes
+from ..geometry.routes import Routes
+from ..geometry.search import shortest_routes
 from ..geometry.shape import Shape
 from ..inputs.definition import Definition
 from ..inputs.options import Options
@@ -135,8 +135,7 @@ def kept(tables: MetricTables, pairs: Located, moved: Floats) -> list[Traces]:
 
     def trace(chunk: slice) -> list[Traces]:
         ends, rows = every_end[chunk], np.arange(chunk.start, chunk.stop)
-        with shared.scratches.borrow() as scratch:
-            routes = finish_routes(space, pairs.ports, ends, no_routes(len(ends)), Effort(), scratch)[0]
+        routes = shortest_routes(space, pairs.ports, ends, shared.scratches)
         if tables.metric == "surface":
             return _kept_across_faces(shared, positions, routes, ends, pairs.ports, rows)
         sizes, blend = np.diff(routes.offsets), _along_links(routes)

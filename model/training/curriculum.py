@@ -11,8 +11,7 @@ from ..engine import Engine
 from ..errors import InvalidInputError
 from ..formats import read_file
 from ..geometry.ports import NO_PORTS
-from ..geometry.routes import no_routes
-from ..geometry.search import Effort, finish_routes
+from ..geometry.search import shortest_routes
 from ..kernels.arrays import Arrays, Floats
 from ..network.embedding import vertex_features
 from ..results import Metric
@@ -49,13 +48,12 @@ class Exam:
         self._tables: dict[str, Arrays] = {}
         surface = Surface(*mesh, engine=engine, cache=self._cache)
         self._ends = surface.tables.shape.node_of[connected_pairs(surface, pair_count, random)]
-        self._truths: dict[Metric, Floats] = {}
-        for metric in _metrics(surface):
-            space, unwalked = surface.tables_of(metric).space, no_routes(len(self._ends))
-            with surface.tables.scratches.borrow() as scratch:
-                self._truths[metric] = finish_routes(
-                    space, NO_PORTS, self._ends, unwalked, Effort(), scratch
-                )[0].lengths
+        self._truths: dict[Metric, Floats] = {
+            metric: shortest_routes(
+                surface.tables_of(metric).space, NO_PORTS, self._ends, surface.tables.scratches
+            ).lengths
+            for metric in _metrics(surface)
+        }
 
     def _cache(self, name: str, build: Callable[[], Arrays]) -> Arrays:
         if name.startswith("embedding"):

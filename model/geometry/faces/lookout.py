@@ -17,7 +17,7 @@ from ...kernels.vectors import at, lay_out, modulus
 from ..triangles import Triangles, next_side
 from .gates import NO_GATE, Sheet, gate_after, gate_at, gate_code, left_node_of
 from .links import Wedge, judge, least_saving
-from .views import MAX_VIEWS, choices_at, has_far_side
+from .views import MAX_VIEWS, choices_at, has_far_side, range_around, side_around
 
 PLACES_AT_ONCE = 16
 _LANES, _BLOCK = 8, 128
@@ -25,6 +25,7 @@ _ROOM = MAX_VIEWS + 3 * _LANES
 """Vectors are written whole, and rows a power of two apart would crowd each other out of the cache."""
 _WEDGE_ROWS, _TAG_ROWS = 10, 4
 GATE, _PLACE, PARENT, _WAYS = range(_TAG_ROWS)
+LINK_PLACE, LINK_HEAD, LINK_VIEW = range(3)
 _NO_NODE = -1
 
 
@@ -73,9 +74,9 @@ def _open(sheet: Sheet, ends: Ints, origins: Floats, lookout: Lookout) -> int:
     for place in range(len(ends)):
         end, lookout.link_counts[place] = signed(ends[place]), 0
         origin = at(positions, end) if end >= 0 else at(origins, place)
-        first, last = (fans.offsets[end], fans.offsets[end + 1]) if end >= 0 else (3 * ~end, 3 * ~end + 3)
+        first, last = range_around(fans, end)
         for index in range(first, last):
-            side = next_side(fans.corners[index]) if end >= 0 else index
+            side = side_around(fans, end, index)
             left_node, right_node = triangles.corners[side], triangles.corners[next_side(side)]
             left, right = lay_out(origin, at(positions, left_node), at(positions, right_node))
             wedges[0, count] = wedges[4, count] = left.real
@@ -203,6 +204,6 @@ def look_around(sheet: Sheet, ends: Ints, origins: Floats, lookout: Lookout) -> 
             count, found, is_crowded = _record(lookout, first, size, count, found)
             must_branch |= is_crowded
         for link in range(unsigned(counted), unsigned(found)):
-            lookout.link_counts[unsigned(lookout.links[0, link])] += 1
+            lookout.link_counts[unsigned(lookout.links[LINK_PLACE, link])] += 1
         start = stop
     return found, count

@@ -13,7 +13,7 @@ from ..shape import Shape
 from ..triangles import next_side
 from .fans import Fans
 from .gates import Sheet, sheet_for_nodes, sheet_for_points
-from .lookout import PLACES_AT_ONCE, look_around, new_lookout
+from .lookout import LINK_HEAD, LINK_PLACE, PLACES_AT_ONCE, look_around, new_lookout
 from .views import MAX_VIEWS
 
 _USUAL_LINKS = 44
@@ -62,8 +62,9 @@ def shortcut_links(sheet: Sheet, nodes: Ints) -> tuple[Links, float]:
                 tails[used], heads[used], lengths[used] = node, head, separation(positions, node, head)
                 used += unsigned(triangles.mates[side] <= side)
         for link in range(unsigned(found)):
-            tails[used], heads[used] = ends[unsigned(lookout.links[0, link])], lookout.links[1, link]
-            lengths[used], used = lookout.lengths[0, link], used + unsigned(1)
+            tails[used] = ends[unsigned(lookout.links[LINK_PLACE, link])]
+            heads[used], lengths[used] = lookout.links[LINK_HEAD, link], lookout.lengths[0, link]
+            used += unsigned(1)
     return (tails[:used], heads[:used], lengths[:used]), view_count
 
 
@@ -128,7 +129,7 @@ def _port_links(sheet: Sheet, ends: Ints, points: Floats) -> Graph:
             lengths[used] = np.sqrt(squared_gap(at(points, row), at(sheet.positions, nodes[used])))
             used += 1
         for link in range(found):
-            nodes[used], lengths[used], place = lookout.links[1, link], np.inf, np.int64(offsets[row])
+            nodes[used], lengths[used], place = lookout.links[LINK_HEAD, link], np.inf, np.int64(offsets[row])
             while nodes[place] != nodes[used]:  # a node may be in sight by several ways
                 place += 1
             lengths[place] = min(lengths[place], lookout.lengths[0, link])

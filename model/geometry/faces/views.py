@@ -145,14 +145,25 @@ def continue_view(
     return _enter(triangles, views, count)
 
 
+@inlined
+def range_around(fans: Fans, end: int) -> tuple[int, int]:
+    """The range of indices for `side_around`, at a node or at a point of the triangle `~end`."""
+    return (fans.offsets[end], fans.offsets[end + 1]) if end >= 0 else (3 * ~end, 3 * ~end + 3)
+
+
+@inlined
+def side_around(fans: Fans, end: int, index: int) -> int:
+    """One of the sides through which an end first looks."""
+    return next_side(fans.corners[index]) if end >= 0 else index
+
+
 @routine
 def open_views(
     positions: Floats, triangles: Triangles, fans: Fans, end: int, origin: Vector, views: Array
 ) -> int:
     """Look all round from a node, or from a point of the triangle `~end`."""
     count = signed(0)
-    first, last = (fans.offsets[end], fans.offsets[end + 1]) if end >= 0 else (3 * ~end, 3 * ~end + 3)
+    first, last = range_around(fans, end)
     for index in range(first, last):
-        side = next_side(fans.corners[index]) if end >= 0 else index
-        count = open_view(positions, triangles, origin, side, views, count)
+        count = open_view(positions, triangles, origin, side_around(fans, end, index), views, count)
     return count

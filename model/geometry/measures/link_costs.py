@@ -9,7 +9,7 @@ from ...kernels.vectors import Vector, at, inner, outer, scaled, squared_gap
 from ...work import Workers
 from ..faces.fans import Fans
 from ..faces.gates import Sheet, left_node_of, sheet_for_nodes, sheet_for_points
-from ..faces.lookout import GATE, PARENT, Lookout, look_around, new_lookout
+from ..faces.lookout import GATE, LINK_HEAD, LINK_VIEW, PARENT, Lookout, look_around, new_lookout
 from ..faces.shortcuts import has_too_many_slivers
 from ..faces.views import MAX_VIEWS, VIEW, right_node_of, unfold_beyond
 from ..graph import Graph, Links, build_graph, tails_of
@@ -83,7 +83,7 @@ def _links_in_sight(sheet: Sheet, costs: Floats, ends: Ints, origins: Floats, or
             rows[used], heads[used], totals[used] = row, head, length * (origin_costs[row] + costs[head]) / 2
             used += 1
         for link in range(found):
-            head, view = lookout.links[1, link], signed(lookout.links[2, link])
+            head, view = lookout.links[LINK_HEAD, link], signed(lookout.links[LINK_VIEW, link])
             place, end_costs = at(positions, head), (origin_costs[row], costs[head])
             cost = mean_cost(positions, triangles, costs, views, view, place, end_costs)
             rows[used], heads[used], totals[used] = row, head, lookout.lengths[0, link] * cost

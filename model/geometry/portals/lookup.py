@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
 from ...kernels import simd
 from ...kernels.arrays import Ints, Singles
@@ -28,16 +27,9 @@ Crossing = tuple[float, float, float, float]
 """The length of the way across a gap, the gap's width, and the two slopes."""
 
 
-def _widening(_: Any, vector: Any) -> Any:
-    wide = VectorType(types.int32, vector.count)
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.sext(values[0], context.get_value_type(wide))
-
-    return wide(vector), emit
-
-
-_widened: Any = intrinsic(_widening)
+@simd.instruction(lambda vector: VectorType(types.int32, vector.count))
+def _widened(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
+    return builder.sext(vector, context.get_value_type(signature.return_type))
 
 
 @inlined
